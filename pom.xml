@@ -5,7 +5,7 @@
 
   <groupId>io.idem</groupId>
   <artifactId>idem-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>Spring Boot starters that run a repeated request once.</description>
 
@@ -20,13 +20,13 @@
     <module>idem-starter-core</module>
     <module>idem-starter-jdbc</module>
     <module>idem-starter-redis</module>
-    <module>idem-test-servers</module>
-    <module>idem-tests</module>
-    <module>idem-tests-messaging</module>
-    <module>idem-chaos</module>
-    <module>idem-tests-scale</module>
+    <module>tests/servers</module>
+    <module>tests/behaviour</module>
+    <module>tests/messaging</module>
+    <module>tests/chaos</module>
+    <module>tests/scale</module>
     <module>idem-sample-app</module>
-    <module>idem-benchmark</module>
+    <module>tests/benchmark</module>
   </modules>
 
   <properties>
@@ -187,7 +187,7 @@
           <java>
             <includes>
               <include>src/**/*.java</include>
-              <include>consumers/*/src/**/*.java</include>
+              <include>tests/consumers/*/src/**/*.java</include>
             </includes>
             <!-- Also sorts imports and removes the unused ones. -->
             <palantirJavaFormat>

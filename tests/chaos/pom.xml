@@ -6,17 +6,17 @@
   <parent>
     <groupId>io.idem</groupId>
     <artifactId>idem-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
-  <artifactId>idem-benchmark</artifactId>
-  <description>What idem costs, beside guards written by hand. Run it with scripts/benchmark.</description>
+  <artifactId>idem-chaos</artifactId>
+  <description>Two application processes under random faults, and a checker of what they did.</description>
 
   <properties>
-    <module.name>io.idem.benchmark</module.name>
+    <module.name>io.idem.chaos</module.name>
     <unpublished>true</unpublished>
     <maven.install.skip>true</maven.install.skip>
-    <jmh.version>1.37</jmh.version>
   </properties>
 
   <dependencies>
@@ -37,45 +37,23 @@
       <artifactId>spring-boot-starter-web</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.springframework</groupId>
-      <artifactId>spring-test</artifactId>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.redisson</groupId>
-      <artifactId>redisson</artifactId>
-      <version>3.52.0</version>
-    </dependency>
-    <dependency>
-      <groupId>org.openjdk.jmh</groupId>
-      <artifactId>jmh-core</artifactId>
-      <version>${jmh.version}</version>
+      <groupId>org.assertj</groupId>
+      <artifactId>assertj-core</artifactId>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
   <profiles>
     <profile>
-      <!-- In a folder of its own, because the code that JMH generates would not pass the checks. -->
-      <id>benchmark</id>
+      <!-- For scripts/chaos. -->
+      <id>classpath</id>
       <build>
-        <directory>${project.basedir}/target/run</directory>
         <plugins>
-          <plugin>
-            <artifactId>maven-compiler-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>default-compile</id>
-                <configuration>
-                  <annotationProcessorPaths combine.self="override">
-                    <path>
-                      <groupId>org.openjdk.jmh</groupId>
-                      <artifactId>jmh-generator-annprocess</artifactId>
-                      <version>${jmh.version}</version>
-                    </path>
-                  </annotationProcessorPaths>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
             <version>3.8.1</version>
@@ -86,6 +64,7 @@
                   <goal>build-classpath</goal>
                 </goals>
                 <configuration>
+                  <includeScope>runtime</includeScope>
                   <outputFile>${project.build.directory}/classpath</outputFile>
                 </configuration>
               </execution>

@@ -6,7 +6,8 @@
   <parent>
     <groupId>io.idem</groupId>
     <artifactId>idem-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>idem-tests-scale</artifactId>

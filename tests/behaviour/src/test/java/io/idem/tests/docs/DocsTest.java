@@ -22,7 +22,7 @@ import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 /** The docs say what the code does. */
 class DocsTest {
 
-    private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+    private static final Path ROOT = Path.of("../..").toAbsolutePath().normalize();
     private static final Pattern RECIPE = Pattern.compile("(?s)<!-- code: (\\S+) -->\\s*```\\w*\\n(.*?)```");
     private static final Pattern MARKED = Pattern.compile("(?s)(?://|#) docs:(?!end)(\\S+)\\n(.*?)(?://|#) docs:end");
     private static final Pattern LINK = Pattern.compile("]\\((?!https?:|#)([^)#\\s]+)");
