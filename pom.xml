@@ -18,6 +18,7 @@
 
   <modules>
     <module>idem-starter-core</module>
+    <module>idem-test</module>
     <module>idem-starter-jdbc</module>
     <module>idem-starter-redis</module>
     <module>tests/servers</module>
@@ -49,7 +50,7 @@
     <nullaway.version>0.13.2</nullaway.version>
     <palantir-java-format.version>2.90.0</palantir-java-format.version>
 
-    <!-- True in every module but the starters. -->
+    <!-- True in every module but the starters and idem-test. -->
     <unpublished>false</unpublished>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
     <maven.source.skip>${unpublished}</maven.source.skip>
@@ -93,6 +94,11 @@
       <dependency>
         <groupId>io.idem</groupId>
         <artifactId>idem-starter-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.idem</groupId>
+        <artifactId>idem-test</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -32,5 +32,15 @@
       <artifactId>spring-boot-starter-test</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.idem</groupId>
+      <artifactId>idem-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.idem</groupId>
+      <artifactId>idem-test-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -124,6 +124,23 @@
       <artifactId>spring-security-oauth2-jose</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-spring6</artifactId>
+      <version>2.3.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.retry</groupId>
+      <artifactId>spring-retry</artifactId>
+      <version>2.0.13</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.aspectj</groupId>
+      <artifactId>aspectjweaver</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -132,7 +149,7 @@
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <!-- The store contract and the support classes, for idem-tests-scale. -->
+            <!-- The support classes, for the other test modules. -->
             <goals>
               <goal>test-jar</goal>
             </goals>
@@ -186,7 +203,6 @@
                 <include>**/transactions/*.java</include>
                 <include>**/bank/*.java</include>
                 <include>**/support/*.java</include>
-                <include>**/store/StoreContract*.java</include>
                 <include>**/store/StoredFormatTest.java</include>
               </testIncludes>
               <testExcludes>

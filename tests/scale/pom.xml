@@ -69,6 +69,11 @@
       <version>${shardingsphere.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.idem</groupId>
+      <artifactId>idem-test</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

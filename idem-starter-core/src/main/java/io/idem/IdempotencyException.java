@@ -15,9 +15,9 @@ import org.springframework.context.MessageSourceResolvable;
  * <p>A {@code MessageSource} replaces the text under {@code idem.<code>}, or {@code idem.<code>.<reason>} where a code
  * has several causes.
  */
+@SuppressWarnings("serial")
 public abstract sealed class IdempotencyException extends RuntimeException implements MessageSourceResolvable {
 
-    private static final long serialVersionUID = 1;
     private static final Duration SOON = Duration.ofSeconds(1);
 
     private final String code;
@@ -90,8 +90,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The call has no key. */
     public static final class KeyMissing extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public KeyMissing(String reason, String argument) {
             super("key-missing", 400, null, reason, argument);
         }
@@ -99,8 +97,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The key is too long, has other characters than printable ASCII, or is sent with two values. */
     public static final class KeyInvalid extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public KeyInvalid(String reason) {
             super("key-invalid", 400, null, reason, "");
         }
@@ -108,8 +104,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The token is made up, expired or somebody else's. */
     public static final class TokenInvalid extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public TokenInvalid() {
             super("token-invalid", 400, null);
         }
@@ -117,8 +111,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** This caller's requests cannot be told from another's. */
     public static final class CallerUnknown extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public CallerUnknown(String reason) {
             super("caller-unknown", 400, null, reason, "");
         }
@@ -126,8 +118,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** Another call with this key is still running. */
     public static final class InFlight extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public InFlight() {
             super("in-flight", 409, SOON);
         }
@@ -135,8 +125,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** Another call holds the {@link Idempotent#lock}. */
     public static final class ResourceBusy extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public ResourceBusy() {
             super("resource-busy", 409, SOON);
         }
@@ -144,8 +132,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The first call is in doubt. */
     public static final class OutcomeUnknown extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public OutcomeUnknown() {
             super("outcome-unknown", 409, null);
         }
@@ -153,8 +139,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The first call is done, but its result was too large or cannot be read back. */
     public static final class ResultNotKept extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public ResultNotKept() {
             super("result-not-kept", 409, null);
         }
@@ -162,8 +146,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The first call is done, but its unidentified caller had other credentials. */
     public static final class CallerChanged extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public CallerChanged() {
             super("caller-changed", 409, null);
         }
@@ -171,8 +153,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The request is past a limit. */
     public static final class RequestTooLarge extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public RequestTooLarge(String reason, long limit) {
             super("request-too-large", 413, null, reason, Long.toString(limit));
         }
@@ -180,8 +160,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The key was used for another request, or by another caller. */
     public static final class KeyReused extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public KeyReused() {
             super("key-reused", 422, null);
         }
@@ -189,8 +167,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** The caller is past the token rate. */
     public static final class TooManyTokens extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public TooManyTokens(Duration retryAfter) {
             super("too-many-tokens", 429, retryAfter);
         }
@@ -198,8 +174,6 @@ public abstract sealed class IdempotencyException extends RuntimeException imple
 
     /** No store could decide. */
     public static final class StoreUnavailable extends IdempotencyException {
-        private static final long serialVersionUID = 1;
-
         public StoreUnavailable(Throwable cause) {
             super("store-unavailable", 503, SOON);
             initCause(cause);

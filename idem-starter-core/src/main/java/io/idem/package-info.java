@@ -1,5 +1,3 @@
 /** What applications use: the annotation, the beans and the refusals. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package io.idem;
-
-import org.jspecify.annotations.NullMarked;

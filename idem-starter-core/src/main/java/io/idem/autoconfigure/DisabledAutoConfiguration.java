@@ -3,13 +3,13 @@ package io.idem.autoconfigure;
 import io.idem.Idempotency;
 import io.idem.IdempotencyRecords;
 import io.idem.IdempotencyTokens;
-import io.idem.codec.StoredValues;
-import io.idem.engine.Records;
-import io.idem.engine.Unguarded;
-import io.idem.key.Identities;
-import io.idem.store.MemoryStore;
-import io.idem.store.Stores;
-import io.idem.web.TokenEndpoint;
+import io.idem.internal.blocking.Records;
+import io.idem.internal.blocking.Unguarded;
+import io.idem.internal.codec.StoredValues;
+import io.idem.internal.key.Identities;
+import io.idem.internal.servlet.TokenEndpoint;
+import io.idem.internal.store.ChosenStores;
+import io.idem.internal.store.MemoryStore;
 import java.time.Duration;
 import java.util.UUID;
 import org.slf4j.LoggerFactory;
@@ -46,7 +46,7 @@ public final class DisabledAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     IdempotencyRecords idempotencyRecords() {
-        Stores empty = new Stores(new MemoryStore(), null);
+        ChosenStores empty = new ChosenStores(new MemoryStore(), null);
         return new Records(empty, new Identities(""), new StoredValues(null, 0), Duration.ZERO, Duration.ZERO);
     }
 

@@ -1,12 +1,13 @@
 package io.idem.autoconfigure;
 
 import io.idem.Idempotent;
-import io.idem.store.IdempotencyStore;
-import io.idem.store.RecordCache;
-import io.idem.store.TableStore;
-import io.idem.store.TokenStore;
+import io.idem.internal.observation.StoreTimings;
+import io.idem.internal.store.RecordCache;
+import io.idem.internal.store.TableStore;
+import io.idem.spi.TransactionalStore;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aot.hint.BindingReflectionHintsRegistrar;
 import org.springframework.aot.hint.ExecutableMode;
@@ -25,7 +26,7 @@ import org.springframework.util.ReflectionUtils;
 final class Hints implements RuntimeHintsRegistrar, BeanRegistrationAotProcessor {
 
     private static final List<String> CALLED_BY_REFLECTION = List.of(
-            "io.idem.web.TokenEndpoint",
+            "io.idem.internal.servlet.TokenEndpoint",
             "org.springframework.jdbc.datasource.DataSourceTransactionManager",
             "org.springframework.orm.jpa.JpaTransactionManager",
             "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource",
@@ -42,14 +43,13 @@ final class Hints implements RuntimeHintsRegistrar, BeanRegistrationAotProcessor
         for (String type : CALLED_BY_REFLECTION) {
             hints.reflection().registerType(TypeReference.of(type), MemberCategory.INVOKE_DECLARED_METHODS);
         }
-        // A held response as it is forwarded, and the stores as they are timed.
-        hints.proxies()
-                .registerJdkProxy(TypeReference.of("jakarta.servlet.http.HttpServletResponse"))
-                .registerJdkProxy(IdempotencyStore.class)
-                .registerJdkProxy(TableStore.class, IdempotencyStore.class)
-                .registerJdkProxy(RecordCache.class, TokenStore.class, AutoCloseable.class);
-        for (Class<?> store : List.of(IdempotencyStore.class, TableStore.class, RecordCache.class, TokenStore.class)) {
-            hints.reflection().registerType(store, MemberCategory.INVOKE_DECLARED_METHODS);
+        // A held response as it is forwarded.
+        hints.proxies().registerJdkProxy(TypeReference.of("jakarta.servlet.http.HttpServletResponse"));
+        for (Class<?> store : List.of(TableStore.class, TransactionalStore.InTransaction.class, RecordCache.class)) {
+            Class<?>[] timed = StoreTimings.INTERFACES.get(store);
+            hints.proxies().registerJdkProxy(timed);
+            Stream.of(timed)
+                    .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_DECLARED_METHODS));
         }
     }
 

@@ -4,37 +4,37 @@ import io.idem.Idempotency;
 import io.idem.IdempotencyCallerResolver;
 import io.idem.IdempotencyRecords;
 import io.idem.IdempotencySetupException;
-import io.idem.aop.GuardedCalls;
-import io.idem.aop.Guards;
-import io.idem.aop.HttpCall;
 import io.idem.codec.ResultCodec;
-import io.idem.codec.StoredValues;
-import io.idem.engine.Engine;
-import io.idem.engine.Lambdas;
-import io.idem.engine.Monitor;
-import io.idem.engine.Operations;
-import io.idem.engine.Records;
-import io.idem.engine.Transactions;
-import io.idem.engine.Upkeep;
-import io.idem.key.Callers;
-import io.idem.key.Identities;
-import io.idem.key.RequestFacts;
-import io.idem.observation.CallObserver;
-import io.idem.observation.Reporter;
-import io.idem.observation.StoreTimings;
-import io.idem.store.MemoryStore;
-import io.idem.store.RecordCache;
-import io.idem.store.Stores;
-import io.idem.store.TableStore;
-import io.idem.token.Tokens;
+import io.idem.internal.aop.GuardedCalls;
+import io.idem.internal.aop.Guards;
+import io.idem.internal.blocking.Engine;
+import io.idem.internal.blocking.Lambdas;
+import io.idem.internal.blocking.Locks;
+import io.idem.internal.blocking.Records;
+import io.idem.internal.blocking.Upkeep;
+import io.idem.internal.codec.StoredValues;
+import io.idem.internal.config.Durations;
+import io.idem.internal.config.Operations;
+import io.idem.internal.key.Callers;
+import io.idem.internal.key.Identities;
+import io.idem.internal.key.RequestFacts;
+import io.idem.internal.observation.Reporter;
+import io.idem.internal.observation.StoreTimings;
+import io.idem.internal.store.Backlog;
+import io.idem.internal.store.ChosenStores;
+import io.idem.internal.store.MemoryStore;
+import io.idem.internal.store.RecordCache;
+import io.idem.internal.store.TableStore;
+import io.idem.internal.token.Tokens;
+import io.idem.spi.IdempotencyStore;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
-import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
@@ -42,34 +42,44 @@ import org.springframework.core.env.Environment;
 
 /** Wires the engine to whichever stores the starters have found. */
 @AutoConfiguration
-@ConditionalOnIdem
+@ConditionalOnBooleanProperty(name = "idem.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(IdemProperties.class)
-@Import({AdviceConfiguration.class, WebConfiguration.class, ObservationConfiguration.class})
+@Import({
+    AdviceConfiguration.class,
+    WebConfiguration.class,
+    ObservationConfiguration.class,
+    Backlog.class,
+    Engine.class,
+    GuardedCalls.class
+})
 public final class IdemAutoConfiguration {
 
     @Bean
     @Lazy(false)
     @ConditionalOnMissingBean
-    Stores idemStores(
-            IdemProperties properties,
-            ObjectProvider<TableStore> tables,
-            ObjectProvider<RecordCache> redis,
-            ObjectProvider<StoreTimings> metrics) {
+    ChosenStores idemStores(
+            IdemProperties properties, ObjectProvider<IdempotencyStore> stores, ObjectProvider<StoreTimings> metrics) {
         if (properties.memory().enabled()) {
-            return new Stores(new MemoryStore(), null);
+            return new ChosenStores(new MemoryStore(), null);
         }
-        TableStore table = tables.getIfAvailable();
-        RecordCache cache = redis.getIfAvailable();
         StoreTimings timings = metrics.getIfAvailable();
-        if (timings != null) {
-            table = table == null ? null : timings.timed(TableStore.class, table, "table");
-            cache = cache == null ? null : timings.timed(RecordCache.class, cache, "redis");
+        IdempotencyStore truth = null;
+        RecordCache redis = null;
+        for (IdempotencyStore store : stores) {
+            if (store instanceof RecordCache cache) {
+                redis = timings == null ? cache : timings.timed(RecordCache.class, cache, "redis");
+            } else if (truth == null) {
+                String name = store instanceof TableStore ? "table" : "custom";
+                truth = timings == null ? store : timings.timed(IdempotencyStore.class, store, name);
+            } else {
+                throw new IdempotencySetupException("The application has several IdempotencyStore beans.", "Keep one.");
+            }
         }
-        if (table != null) {
-            return new Stores(table, cache);
+        if (truth != null) {
+            return new ChosenStores(truth, redis);
         }
-        if (cache != null) {
-            return new Stores(cache, null);
+        if (redis != null) {
+            return new ChosenStores(redis, null);
         }
         throw new IdempotencySetupException(
                 "idem has no store for its records.",
@@ -104,42 +114,35 @@ public final class IdemAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     Operations idemOperations(IdemProperties properties) {
-        return Settings.operations(properties);
+        return new Operations(
+                Durations.positive("idem.retention", properties.retention()),
+                Durations.positive("idem.content-window", properties.contentWindow()),
+                Settings.byOperation(properties, "retention", IdemProperties.Operation::retention, Durations::positive),
+                Settings.byOperation(properties, "wait-for", IdemProperties.Operation::waitFor, Durations::pause));
     }
 
     @Bean
     @ConditionalOnMissingBean
-    Upkeep idemUpkeep(IdemProperties properties, Stores stores) {
-        return new Upkeep(Settings.lease(properties), stores.cacheCleanUps());
+    Upkeep idemUpkeep(IdemProperties properties, Backlog backlog) {
+        return new Upkeep(Settings.lease(properties), backlog);
     }
 
     @Bean
     @ConditionalOnMissingBean
-    Reporter idemReporter(ApplicationEventPublisher events, ObjectProvider<CallObserver> observer) {
-        return new Reporter(events, observer.getIfAvailable(() -> CallObserver.NONE));
+    Locks idemLocks(IdemProperties properties, Identities identities, Upkeep upkeep, Reporter reporter) {
+        return new Locks(identities, Durations.pause("idem.lock-wait", properties.lockWait()), upkeep, reporter);
     }
 
     @Bean
     @ConditionalOnMissingBean
-    Engine idemEngine(
-            IdemProperties properties,
-            Stores stores,
-            Transactions transactions,
-            Upkeep upkeep,
-            Identities identities,
-            Monitor monitor) {
-        Duration lockWait = Settings.pause("idem.lock-wait", properties.lockWait());
-        return new Engine(stores, transactions, upkeep, identities, lockWait, monitor);
-    }
-
-    @Bean
-    @ConditionalOnMissingBean
-    Tokens idemTokens(IdemProperties properties, Stores stores, Identities identities, Callers callers, Guards guards) {
+    Tokens idemTokens(
+            IdemProperties properties, ChosenStores stores, Identities identities, Callers callers, Guards guards) {
         IdemProperties.Token token = properties.token();
-        Duration usualTtl = Settings.positive("idem.token.ttl", token.ttl());
-        Map<String, Duration> ttls = Settings.tokenTtls(properties);
+        Duration usualTtl = Durations.positive("idem.token.ttl", token.ttl());
+        Map<String, Duration> ttls =
+                Settings.byOperation(properties, "token-ttl", IdemProperties.Operation::tokenTtl, Durations::positive);
         return new Tokens(
-                stores,
+                stores.truth(),
                 identities,
                 callers,
                 new Tokens.Settings(
@@ -150,32 +153,16 @@ public final class IdemAutoConfiguration {
     }
 
     @Bean
-    @Lazy(false)
     @ConditionalOnMissingBean
-    GuardedCalls idemGuardedCalls(
-            Engine engine,
-            Operations operations,
-            Identities identities,
-            Callers callers,
-            Tokens tokens,
-            StoredValues values,
-            ObjectProvider<HttpCall.Source> requests) {
-        return new GuardedCalls(
-                engine, operations, identities, callers, tokens, values, requests.getIfAvailable(() -> guard -> null));
-    }
-
-    @Bean
-    @ConditionalOnMissingBean
-    Idempotency idempotency(
-            Engine engine, Operations operations, Identities identities, Callers callers, StoredValues values) {
-        return new Lambdas(engine, operations, identities, callers, values);
+    Idempotency idempotency(Engine engine, Identities identities, Callers callers, StoredValues values) {
+        return new Lambdas(engine, identities, callers, values);
     }
 
     @Bean
     @ConditionalOnMissingBean
     IdempotencyRecords idempotencyRecords(
             IdemProperties properties,
-            Stores stores,
+            ChosenStores stores,
             Identities identities,
             StoredValues values,
             Operations operations) {

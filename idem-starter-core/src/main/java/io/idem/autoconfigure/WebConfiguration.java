@@ -1,27 +1,28 @@
 package io.idem.autoconfigure;
 
-import io.idem.aop.Guards;
-import io.idem.aop.HttpCall;
-import io.idem.codec.StoredValues;
-import io.idem.engine.Engine;
-import io.idem.key.RequestFacts;
-import io.idem.token.Tokens;
-import io.idem.web.ExchangeStarter;
-import io.idem.web.GuardedRoutes;
-import io.idem.web.HandlerTerms;
-import io.idem.web.IdempotencyFilter;
-import io.idem.web.OpenApiDescription;
-import io.idem.web.PathRule;
-import io.idem.web.ProblemResolver;
-import io.idem.web.ServletFacts;
-import io.idem.web.TokenEndpoint;
-import io.idem.web.WebSupport;
+import io.idem.internal.aop.Guards;
+import io.idem.internal.aop.HttpCall;
+import io.idem.internal.codec.StoredValues;
+import io.idem.internal.config.Durations;
+import io.idem.internal.key.RequestFacts;
+import io.idem.internal.servlet.Exchange;
+import io.idem.internal.servlet.ExchangeStarter;
+import io.idem.internal.servlet.GuardedRoutes;
+import io.idem.internal.servlet.HandlerTerms;
+import io.idem.internal.servlet.IdempotencyFilter;
+import io.idem.internal.servlet.Limits;
+import io.idem.internal.servlet.OpenApiDescription;
+import io.idem.internal.servlet.PathRule;
+import io.idem.internal.servlet.ProblemResolver;
+import io.idem.internal.servlet.Renderer;
+import io.idem.internal.servlet.ServletFacts;
+import io.idem.internal.servlet.TokenEndpoint;
+import io.idem.internal.token.Tokens;
 import jakarta.servlet.DispatcherType;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.springdoc.core.customizers.GlobalOperationCustomizer;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -30,27 +31,30 @@ import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
 import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.handler.MappedInterceptor;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
 /** Spring MVC. No {@code WebMvcConfigurer} is used, since an application that configures MVC itself ignores those. */
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(DispatcherServlet.class)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+@Import({GuardedRoutes.class, Renderer.class, ProblemResolver.class})
 class WebConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    WebSupport.Limits idemLimits(IdemProperties properties) {
-        return new WebSupport.Limits(
+    Limits idemLimits(IdemProperties properties) {
+        return new Limits(
                 Settings.size("idem.http.max-request-size", properties.http().maxRequestSize()),
                 Settings.size("idem.max-result-size", properties.maxResultSize()));
     }
 
     @Bean
     @ConditionalOnMissingBean(name = "idemFilter")
-    FilterRegistrationBean<IdempotencyFilter> idemFilter(GuardedRoutes routes, WebSupport.Limits limits) {
+    FilterRegistrationBean<IdempotencyFilter> idemFilter(GuardedRoutes routes, Limits limits) {
         FilterRegistrationBean<IdempotencyFilter> filter =
                 new FilterRegistrationBean<>(new IdempotencyFilter(routes, limits));
         filter.setDispatcherTypes(
@@ -62,8 +66,8 @@ class WebConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    WebSupport idemWebSupport(Engine engine, StoredValues values, WebSupport.Limits limits, ListableBeanFactory beans) {
-        return new WebSupport(engine, values, limits, beans);
+    HttpCall.Source idemHttpCalls() {
+        return Exchange::dispatchedTo;
     }
 
     @Bean
@@ -81,17 +85,11 @@ class WebConfiguration {
         return new HandlerTerms(guards, properties.header(), rules);
     }
 
-    @Bean
-    @ConditionalOnMissingBean
-    GuardedRoutes idemGuardedRoutes(HandlerTerms handlers) {
-        return new GuardedRoutes(handlers);
-    }
-
     private static PathRule pathRule(IdemProperties.Rule rule, String usualHeader) {
         if (rule.paths().isEmpty()) {
-            throw Settings.invalid("A rule in idem.http.rules has no paths", null);
+            throw Settings.invalid("A rule in idem.http.rules has no paths");
         }
-        return new PathRule(
+        return PathRule.of(
                 rule.paths(),
                 rule.methods(),
                 new HttpCall.Terms(
@@ -99,19 +97,14 @@ class WebConfiguration {
                         rule.required(),
                         rule.retention() == null
                                 ? null
-                                : Settings.positive("retention in idem.http.rules", rule.retention())));
+                                : Durations.positive("retention in idem.http.rules", rule.retention())));
     }
 
     @Bean
     @ConditionalOnMissingBean(name = "idemExchangeStarter")
-    MappedInterceptor idemExchangeStarter(HandlerTerms handlers, WebSupport support) {
-        return new MappedInterceptor(null, new ExchangeStarter(handlers, support));
-    }
-
-    @Bean
-    @ConditionalOnMissingBean
-    ProblemResolver idemProblemResolver(ApplicationContext context) {
-        return new ProblemResolver(context);
+    MappedInterceptor idemExchangeStarter(
+            HandlerTerms handlers, Limits limits, StoredValues values, Renderer renderer) {
+        return new MappedInterceptor(null, new ExchangeStarter(handlers, limits, values, renderer));
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -127,8 +120,14 @@ class WebConfiguration {
 
     @Bean
     SmartInitializingSingleton idemMappings(
-            IdemProperties properties, ApplicationContext context, GuardedRoutes routes, Tokens tokens) {
+            IdemProperties properties,
+            ApplicationContext context,
+            GuardedRoutes routes,
+            Tokens tokens,
+            Renderer renderer) {
         return withMappings(context, mappings -> {
+            // This late, so that the application has made its own changes to the return value handlers.
+            context.getBeansOfType(RequestMappingHandlerAdapter.class).values().forEach(renderer::installIn);
             context.getBeansOfType(RequestMappingHandlerMapping.class)
                     .values()
                     .forEach(each -> routes.add(each.getHandlerMethods()));

@@ -1,5 +1,3 @@
 /** Settings, wiring and start-up failures. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package io.idem.autoconfigure;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,3 @@
-/** Return values as bytes. Applications may replace {@link io.idem.codec.ResultCodec}. */
-@NullMarked
+/** How return values become bytes. */
+@org.jspecify.annotations.NullMarked
 package io.idem.codec;
-
-import org.jspecify.annotations.NullMarked;

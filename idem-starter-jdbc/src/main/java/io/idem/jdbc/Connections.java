@@ -1,6 +1,6 @@
 package io.idem.jdbc;
 
-import io.idem.store.StoreException;
+import io.idem.spi.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
@@ -10,6 +10,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.support.JdbcUtils;
@@ -23,7 +24,7 @@ import org.springframework.util.ClassUtils;
  * @param target the database behind it, where it routes
  * @param waiters threads that wait for the pool on behalf of a thread that must not
  */
-record Connections(DataSource application, DataSource target, Executor waiters) {
+record Connections(DataSource application, Supplier<DataSource> target, Executor waiters) {
 
     /** When every thread holds one connection and wants a second, the pool never frees up. */
     private static final Duration SECOND_CONNECTION_WAIT = Duration.ofSeconds(2);
@@ -47,8 +48,9 @@ record Connections(DataSource application, DataSource target, Executor waiters) 
 
     /** The work is committed when this returns. */
     <T> T apart(Session.Work<T> work) {
-        Connection borrowed = HIBERNATE && target == application ? OpenInView.idleConnection(application) : null;
-        Connection connection = borrowed != null ? borrowed : open();
+        DataSource database = target.get();
+        Connection borrowed = HIBERNATE && database == application ? OpenInView.idleConnection(application) : null;
+        Connection connection = borrowed != null ? borrowed : open(database);
         try {
             int usualWait = waitForReplies(connection, REPLY_WAIT_MILLIS);
             try {
@@ -110,15 +112,15 @@ record Connections(DataSource application, DataSource target, Executor waiters) 
         }
     }
 
-    private Connection open() {
+    private Connection open(DataSource database) {
         // Synchronization is also active where a transaction, and its connection, is suspended.
         boolean holdsOne = TransactionSynchronizationManager.isSynchronizationActive()
                 || TransactionSynchronizationManager.hasResource(application)
                 || (HIBERNATE && OpenInView.holdsConnection(application));
         if (!holdsOne) {
-            return fromPool();
+            return fromPool(database);
         }
-        CompletableFuture<Connection> second = CompletableFuture.supplyAsync(this::fromPool, waiters);
+        CompletableFuture<Connection> second = CompletableFuture.supplyAsync(() -> fromPool(database), waiters);
         try {
             return second.get(SECOND_CONNECTION_WAIT.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException | TimeoutException | InterruptedException e) {
@@ -130,9 +132,9 @@ record Connections(DataSource application, DataSource target, Executor waiters) 
         }
     }
 
-    private Connection fromPool() {
+    private static Connection fromPool(DataSource database) {
         try {
-            return target.getConnection();
+            return database.getConnection();
         } catch (SQLException e) {
             throw StoreException.notApplied("No connection to the database", e);
         }

@@ -1,9 +1,12 @@
 package io.idem.jdbc;
 
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.Label;
-import io.idem.store.StoredRecord;
+import io.idem.internal.store.StoredForms;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.Label;
+import io.idem.spi.StoredRecord;
+import io.idem.spi.StoredRecord.State;
+import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -49,6 +52,16 @@ abstract class Dialect {
         return true;
     }
 
+    /** Whether a claim in a transaction keeps the row that it finds locked until that transaction ends. */
+    boolean locksWhatItFinds() {
+        return false;
+    }
+
+    /** Whether the failure says that an earlier error has left the transaction unable to commit. */
+    boolean isDoomed(SQLException failure) {
+        return false;
+    }
+
     /** The id as a statement's parameter. */
     Object id(Bytes id) {
         return id;
@@ -72,27 +85,36 @@ abstract class Dialect {
         return readsCommitted(session.connection()) ? read(session, id) : Optional.empty();
     }
 
+    /** Cuts a query to its first rows, whose number becomes its last parameter. */
+    String firstRows(String query) {
+        return query + " LIMIT ?";
+    }
+
     /** Locks up to so many expired rows for the session's transaction, and waits for none. */
     List<Bytes> lockExpired(Session session, int limit) throws SQLException {
-        return session.query(sql.lockExpired, List.of(limit), (row, number) -> id(row));
+        return session.query(
+                firstRows(sql.selectExpired) + " FOR UPDATE SKIP LOCKED", List.of(limit), (row, number) -> id(row));
     }
 
     static UUID owner(ResultSet row, int number) throws SQLException {
-        return Session.owner(row.getBytes(1));
+        return StoredForms.owner(ByteBuffer.wrap(row.getBytes(1)));
     }
 
     /** Reads {@link Statements#row}. */
     final StoredRecord record(ResultSet row, int number) throws SQLException {
         StoredRecord.requireKnownFormat(row.getInt(2));
         byte[] result = row.getBytes(15);
+        State state = !row.getString(3).equals("done")
+                ? State.CLAIMED
+                : result != null && result.length == 0 ? State.RESULT_TO_FOLLOW : State.DONE;
         return new StoredRecord(
                 id(row),
-                Session.owner(row.getBytes(4)),
-                row.getString(3).equals("done"),
+                StoredForms.owner(ByteBuffer.wrap(row.getBytes(4))),
+                state,
                 Bytes.of(row.getBytes(5)),
                 Bytes.of(row.getBytes(6)),
                 new Label(row.getString(7), row.getString(8), row.getString(9), row.getString(10), row.getString(11)),
-                result == null ? null : Bytes.of(result),
+                result == null || state != State.DONE ? null : Bytes.of(result),
                 time(row, 12),
                 time(row, 13),
                 time(row, 14),

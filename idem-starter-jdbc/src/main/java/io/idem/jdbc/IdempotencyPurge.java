@@ -1,9 +1,9 @@
 package io.idem.jdbc;
 
-import io.idem.store.Bytes;
-import io.idem.store.Purging;
+import io.idem.internal.config.Daemons;
+import io.idem.internal.store.Purging;
+import io.idem.spi.Bytes;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -28,7 +28,7 @@ public final class IdempotencyPurge implements Purging, AutoCloseable {
     private final @Nullable IdempotencyArchive archive;
     private final LongAdder purged = new LongAdder();
     private final ScheduledExecutorService timer =
-            Executors.newSingleThreadScheduledExecutor(JdbcStoreAutoConfiguration.daemons("idem-purge-"));
+            Executors.newSingleThreadScheduledExecutor(Daemons.named("idem-purge-"));
 
     /** @param interval zero for no scheduled purge */
     IdempotencyPurge(JdbcStore store, @Nullable IdempotencyArchive archive, Duration interval) {
@@ -96,13 +96,8 @@ public final class IdempotencyPurge implements Purging, AutoCloseable {
             archive.archive(session.connection(), ids.stream().map(Bytes::array).toList());
         }
         // One by one: for "id IN (...)" InnoDB may scan, and wait for rows that are not in the batch.
-        try (PreparedStatement delete = session.connection().prepareStatement(store.dialect.sql.delete)) {
-            for (Bytes id : ids) {
-                delete.setObject(1, store.dialect.id(id) instanceof String text ? text : id.array());
-                delete.addBatch();
-            }
-            delete.executeBatch();
-        }
+        session.batch(
+                store.dialect.sql.delete, ids.stream().map(store.dialect::id).toList());
         return ids.size();
     }
 }

@@ -1,7 +1,7 @@
 package io.idem.jdbc;
 
 import io.idem.IdempotencySetupException;
-import io.idem.store.Bytes;
+import io.idem.spi.Bytes;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -36,6 +36,11 @@ abstract class InnoDbDialect extends Dialect {
     @Override
     final String schema() {
         return "schema-mysql.sql";
+    }
+
+    @Override
+    final boolean locksWhatItFinds() {
+        return true;
     }
 
     @Override

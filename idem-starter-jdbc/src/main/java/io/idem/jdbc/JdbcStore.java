@@ -1,14 +1,23 @@
 package io.idem.jdbc;
 
-import io.idem.store.Claim;
-import io.idem.store.IdempotencyStore;
-import io.idem.store.TableStore;
+import io.idem.internal.store.TableStore;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
+import io.idem.spi.Label;
+import io.idem.spi.StoreException;
+import io.idem.spi.StoredRecord;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
     private final Connections connections;
-    private final Rows joined;
+    private final Joined joined;
     private final SparePool spare;
     private final String route;
 
@@ -26,26 +35,24 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     private final Map<DataSource, JdbcStore> pinned = new ConcurrentHashMap<>();
 
     JdbcStore(Dialect dialect, DataSource dataSource, Executor waiters) {
-        this(dialect, new Connections(dataSource, dataSource, waiters), Routing.behind(dataSource), "");
+        this(dialect, dataSource, Routing.behind(dataSource), waiters);
+    }
+
+    private JdbcStore(Dialect dialect, DataSource dataSource, @Nullable Routing routing, Executor waiters) {
+        this(
+                dialect,
+                new Connections(dataSource, routing == null ? () -> dataSource : routing::current, waiters),
+                routing,
+                "");
     }
 
     private JdbcStore(Dialect dialect, Connections connections, @Nullable Routing routing, String route) {
-        super(dialect);
+        super(dialect, connections::apart);
         this.connections = connections;
         this.routing = routing;
         this.route = route;
         this.spare = new SparePool(dialect, connections);
-        this.joined = new Rows(dialect) {
-            @Override
-            <T> T connected(Session.Work<T> work) {
-                return connections.inTransaction(work);
-            }
-        };
-    }
-
-    @Override
-    <T> T connected(Session.Work<T> work) {
-        return pinned().connections.apart(work);
+        this.joined = new Joined();
     }
 
     @Override
@@ -55,22 +62,40 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     }
 
     @Override
-    public IdempotencyStore inTransaction() {
+    public InTransaction inTransaction() {
         return joined;
     }
 
     @Override
-    public boolean holdForCommit(Claim claim) {
-        return joined.run(session -> dialect.holdOwner(session, claim.id()))
-                .map(claim.owner()::equals)
-                // The transaction is older than the row, or is in another of the router's databases.
-                // InnoDB has also locked a row that is deleted, so a renewal of that would wait for this very thread.
-                .orElseGet(() -> (!locksWhatItFinds() || find(claim.id()).isPresent()) && renew(claim));
+    public List<StoredRecord> findByKey(Label wanted, Predicate<StoredRecord> hasItsId, int limit) {
+        List<Object> parameters = List.of(wanted.namespace(), wanted.operation(), wanted.key(), limit);
+        String query = dialect.firstRows(dialect.sql.selectByKey);
+        return run(session -> {
+            // No index serves this, so it takes as long as it takes, and must lock nothing.
+            Connections.waitForReplies(session.connection(), 0);
+            return Connections.atReadCommitted(
+                    session.connection(), own -> own.query(query, parameters, dialect::record));
+        });
     }
 
     @Override
-    public boolean locksWhatItFinds() {
-        return dialect instanceof InnoDbDialect;
+    public List<StoredRecord> findInDoubt(String namespace, int limit) {
+        Label internal = Label.internal(namespace, "");
+        List<Object> parameters = List.of(internal.namespace(), internal.operation(), limit);
+        return run(session -> session.query(dialect.firstRows(dialect.sql.selectInDoubt), parameters, dialect::record));
+    }
+
+    /** The secret is kept in the audience column of a row that runs for ever, so that one insert stores it. */
+    @Override
+    public Bytes secret(Bytes id, Label label, Bytes candidate) {
+        Claim row = new Claim(
+                id, UUID.randomUUID(), Bytes.of(new byte[16]), candidate, label, Claim.FOREVER, Duration.ZERO, false);
+        ClaimResult result = Stream.generate(() -> home().claim(row))
+                .limit(100)
+                .filter(answer -> !(answer instanceof ClaimResult.Busy))
+                .findFirst()
+                .orElseThrow(() -> StoreException.notApplied("Another node is storing the token secret", null));
+        return result instanceof ClaimResult.Found found ? found.record().audience() : candidate;
     }
 
     /** A false from the spare pool is checked, in case a wrapper around the application's pool chooses the schema. */
@@ -87,7 +112,7 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
     @Override
     public Instant now() {
-        return run(session ->
+        return home().run(session ->
                         session.first("SELECT " + dialect.sql.now, List.of(), (row, number) -> dialect.time(row, 1)))
                 .orElseThrow();
     }
@@ -97,8 +122,7 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
         return routing == null ? this : at(routing, routing.current());
     }
 
-    @Override
-    public JdbcStore home() {
+    private JdbcStore home() {
         return routing == null ? this : at(routing, routing.home());
     }
 
@@ -109,7 +133,7 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
     /** The databases that this node has used. */
     Collection<DataSource> databases() {
-        return routing == null ? List.of(connections.target()) : pinned.keySet();
+        return routing == null ? List.of(connections.application()) : pinned.keySet();
     }
 
     private JdbcStore at(Routing router, DataSource database) {
@@ -117,8 +141,43 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
                 database,
                 target -> new JdbcStore(
                         dialect,
-                        new Connections(connections.application(), target, connections.waiters()),
+                        new Connections(connections.application(), () -> target, connections.waiters()),
                         null,
                         router.nameOf(target)));
+    }
+
+    private final class Joined extends Rows implements InTransaction {
+
+        Joined() {
+            super(JdbcStore.this.dialect, connections::inTransaction);
+        }
+
+        @Override
+        public boolean completeAheadOfResult(Claim claim) {
+            // No result is empty, so in the table that stands for one that is to follow.
+            return complete(claim, Bytes.EMPTY);
+        }
+
+        @Override
+        public boolean holdForCommit(Claim claim) {
+            JdbcStore apart = JdbcStore.this;
+            return run(session -> dialect.holdOwner(session, claim.id()))
+                    .map(claim.owner()::equals)
+                    // The transaction is older than the row, or is in another of the router's databases.
+                    // InnoDB has also locked a row that is deleted, so a renewal of that would wait for this very
+                    // thread.
+                    .orElseGet(
+                            () -> (!locksWhatItFinds() || apart.find(claim.id()).isPresent()) && apart.renew(claim));
+        }
+
+        @Override
+        public boolean locksWhatItFinds() {
+            return dialect.locksWhatItFinds();
+        }
+
+        @Override
+        public boolean isDoomed(StoreException failure) {
+            return failure.getCause() instanceof SQLException sql && dialect.isDoomed(sql);
+        }
     }
 }

@@ -1,11 +1,10 @@
 package io.idem.jdbc;
 
 import io.idem.IdempotencySetupException;
-import io.idem.autoconfigure.ConditionalOnIdem;
-import io.idem.autoconfigure.Settings;
-import io.idem.store.TableStore;
+import io.idem.internal.config.Daemons;
+import io.idem.internal.config.Durations;
+import io.idem.spi.IdempotencyStore;
 import java.util.concurrent.Executors;
-import java.util.concurrent.ThreadFactory;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -16,7 +15,6 @@ import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitializat
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /** Keeps records in a table of the application's database. */
 @AutoConfiguration(
@@ -24,10 +22,10 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
             "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration",
             "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration"
         })
-@ConditionalOnIdem
+@ConditionalOnBooleanProperty(name = "idem.enabled", matchIfMissing = true)
 @ConditionalOnBooleanProperty(name = "idem.jdbc.enabled", matchIfMissing = true)
 @ConditionalOnBooleanProperty(name = "idem.memory.enabled", havingValue = false, matchIfMissing = true)
-@ConditionalOnMissingBean(TableStore.class)
+@ConditionalOnMissingBean(IdempotencyStore.class)
 @EnableConfigurationProperties(JdbcStoreProperties.class)
 public final class JdbcStoreAutoConfiguration {
 
@@ -49,7 +47,7 @@ public final class JdbcStoreAutoConfiguration {
         }
         Dialect dialect = TableSetup.run(dataSource, properties);
         // Idle threads end by themselves, so this pool needs no shutdown.
-        return new JdbcStore(dialect, dataSource, Executors.newCachedThreadPool(daemons("idem-connection-")));
+        return new JdbcStore(dialect, dataSource, Executors.newCachedThreadPool(Daemons.named("idem-connection-")));
     }
 
     @Bean
@@ -59,12 +57,6 @@ public final class JdbcStoreAutoConfiguration {
         return new IdempotencyPurge(
                 store,
                 archive.getIfAvailable(),
-                Settings.pause("idem.jdbc.purge-interval", properties.purgeInterval()));
-    }
-
-    static ThreadFactory daemons(String name) {
-        CustomizableThreadFactory threads = new CustomizableThreadFactory(name);
-        threads.setDaemon(true);
-        return threads;
+                Durations.pause("idem.jdbc.purge-interval", properties.purgeInterval()));
     }
 }

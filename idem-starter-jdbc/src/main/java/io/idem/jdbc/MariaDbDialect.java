@@ -1,8 +1,8 @@
 package io.idem.jdbc;
 
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.StoredRecord;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;

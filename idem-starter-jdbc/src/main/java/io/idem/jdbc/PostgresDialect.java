@@ -1,8 +1,8 @@
 package io.idem.jdbc;
 
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.StoredRecord;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.StoredRecord;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -18,6 +18,7 @@ import org.springframework.jdbc.core.RowMapper;
 final class PostgresDialect extends Dialect {
 
     private static final String SERIALIZATION_FAILURE = "40001";
+    private static final String IN_FAILED_TRANSACTION = "25P02";
 
     /** A statement by itself, and inside a savepoint that is sent in the same round trip. */
     private record Guarded(String alone, String joined) {
@@ -73,6 +74,11 @@ final class PostgresDialect extends Dialect {
     @Override
     Optional<UUID> holdOwner(Session session, Bytes id) throws SQLException {
         return run(session, hold, List.of(lockKey(id), id), Dialect::owner);
+    }
+
+    @Override
+    boolean isDoomed(SQLException failure) {
+        return IN_FAILED_TRANSACTION.equals(failure.getSQLState());
     }
 
     /** PostgreSQL has no dirty reads, and asking it for the isolation level costs a round trip. */

@@ -1,31 +1,34 @@
 package io.idem.jdbc;
 
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.ClaimResult;
-import io.idem.store.IdempotencyStore;
-import io.idem.store.Label;
-import io.idem.store.StoredRecord;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
+import io.idem.spi.IdempotencyStore;
+import io.idem.spi.StoredRecord;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The store's steps as statements, in the application's transaction or apart from it. */
-abstract class Rows implements IdempotencyStore {
+class Rows implements IdempotencyStore {
 
-    final Dialect dialect;
-
-    Rows(Dialect dialect) {
-        this.dialect = dialect;
+    /** Finds the work a connection. */
+    interface Connector {
+        <T> T run(Session.Work<T> work);
     }
 
-    abstract <T> T connected(Session.Work<T> work);
+    final Dialect dialect;
+    private final Connector connector;
+
+    Rows(Dialect dialect, Connector connector) {
+        this.dialect = dialect;
+        this.connector = connector;
+    }
 
     final <T> T run(Session.Work<T> work) {
-        return connected(session -> {
+        return connector.run(session -> {
             dialect.prepare(session);
             return work.on(session);
         });
@@ -38,7 +41,8 @@ abstract class Rows implements IdempotencyStore {
             if (row == null) {
                 return ClaimResult.BUSY;
             }
-            if (!row.isExpired() || row.owner().equals(claim.owner())) {
+            // A claim in a transaction has no lease, so with a short retention its own row may be expired already.
+            if (!row.isExpired() || (session.joined() && row.owner().equals(claim.owner()))) {
                 return ClaimResult.of(claim, row);
             }
             return dialect.replace(session, claim, row.owner()) ? new ClaimResult.Won(row.readAt()) : ClaimResult.BUSY;
@@ -49,8 +53,10 @@ abstract class Rows implements IdempotencyStore {
     public boolean takeOver(Claim claim, UUID previousOwner) {
         return run(session -> {
             // Where the transaction's snapshot does not show the record, it would not show recover the work either.
-            UUID owner =
-                    dialect.read(session, claim.id()).map(StoredRecord::owner).orElse(null);
+            UUID owner = dialect.read(session, claim.id())
+                    .filter(row -> !row.isExpired())
+                    .map(StoredRecord::owner)
+                    .orElse(null);
             return claim.owner().equals(owner)
                     || (previousOwner.equals(owner) && dialect.replace(session, claim, previousOwner));
         });
@@ -82,28 +88,10 @@ abstract class Rows implements IdempotencyStore {
                 .filter(record -> !record.isExpired());
     }
 
-    @Override
-    public List<StoredRecord> findByKey(Label wanted, Predicate<StoredRecord> hasItsId, int limit) {
-        List<Object> parameters = List.of(wanted.namespace(), wanted.operation(), wanted.key(), limit);
-        return run(session -> {
-            // No index serves this, so it takes as long as it takes, and must lock nothing.
-            Connections.waitForReplies(session.connection(), 0);
-            return Connections.atReadCommitted(
-                    session.connection(), own -> own.query(dialect.sql.selectByKey, parameters, dialect::record));
-        });
-    }
-
-    @Override
-    public List<StoredRecord> findInDoubt(String namespace, int limit) {
-        Label internal = Label.internal(namespace, "");
-        return run(session -> session.query(
-                dialect.sql.selectInDoubt,
-                List.<Object>of(internal.namespace(), internal.operation(), limit),
-                dialect::record));
-    }
-
-    /** Every update sets a time in microseconds, so the count is right whether a driver counts found or changed rows. */
+    /** Every update sets a time in microseconds, so the count is right whether a driver counts found or changed rows. A
+     * claim in a transaction has no lease to renew, and nobody else can touch it, so there it does not expire. */
     private boolean write(String sql, List<?> parameters) {
-        return run(session -> session.update(sql, parameters)) == 1;
+        return run(session -> session.update(session.joined() ? sql : sql + dialect.sql.andNotExpired, parameters))
+                == 1;
     }
 }

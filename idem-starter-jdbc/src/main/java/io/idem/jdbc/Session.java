@@ -1,7 +1,7 @@
 package io.idem.jdbc;
 
-import io.idem.store.Bytes;
-import java.nio.ByteBuffer;
+import io.idem.internal.store.StoredForms;
+import io.idem.spi.Bytes;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -67,9 +67,15 @@ record Session(Connection connection, boolean joined) {
         }
     }
 
-    static UUID owner(byte[] bytes) {
-        ByteBuffer buffer = ByteBuffer.wrap(bytes);
-        return new UUID(buffer.getLong(), buffer.getLong());
+    /** Runs a statement of one parameter once for each value. */
+    void batch(String sql, List<?> values) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            for (Object value : values) {
+                bind(statement, 1, value);
+                statement.addBatch();
+            }
+            statement.executeBatch();
+        }
     }
 
     private PreparedStatement prepare(String sql, List<?> parameters) throws SQLException {
@@ -93,12 +99,7 @@ record Session(Connection connection, boolean joined) {
         } else if (value instanceof Duration duration) {
             statement.setLong(index, duration.toMillis());
         } else if (value instanceof UUID owner) {
-            statement.setBytes(
-                    index,
-                    ByteBuffer.allocate(16)
-                            .putLong(owner.getMostSignificantBits())
-                            .putLong(owner.getLeastSignificantBits())
-                            .array());
+            statement.setBytes(index, StoredForms.bytesOf(owner));
         } else {
             statement.setObject(index, value);
         }

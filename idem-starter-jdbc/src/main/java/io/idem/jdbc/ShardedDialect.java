@@ -1,8 +1,8 @@
 package io.idem.jdbc;
 
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.StoredRecord;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.StoredRecord;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -102,7 +102,7 @@ final class ShardedDialect extends Dialect {
         }
         try {
             return session.query(
-                    sql.lockExpired.replace("SKIP LOCKED", "NOWAIT"), List.of(limit), (row, number) -> id(row));
+                    firstRows(sql.selectExpired) + " FOR UPDATE NOWAIT", List.of(limit), (row, number) -> id(row));
         } catch (SQLException e) {
             if (!LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {
                 throw e;

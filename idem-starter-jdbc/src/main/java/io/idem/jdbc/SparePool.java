@@ -1,8 +1,8 @@
 package io.idem.jdbc;
 
 import com.zaxxer.hikari.HikariDataSource;
-import io.idem.store.Claim;
-import io.idem.store.StoreException;
+import io.idem.spi.Claim;
+import io.idem.spi.StoreException;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -31,26 +31,18 @@ final class SparePool implements AutoCloseable {
     boolean renew(Claim claim) {
         try {
             DataSource spare = pool();
-            return spare != null && rowsOn(spare).renew(claim);
+            return spare != null
+                    && new Rows(dialect, new Connections(usual.application(), () -> spare, usual.waiters())::apart)
+                            .renew(claim);
         } catch (SQLException | StoreException e) {
             log.debug("Renewing a lease through the application's pool", e);
             return false;
         }
     }
 
-    private Rows rowsOn(DataSource spare) {
-        Connections connections = new Connections(usual.application(), spare, usual.waiters());
-        return new Rows(dialect) {
-            @Override
-            <T> T connected(Session.Work<T> work) {
-                return connections.apart(work);
-            }
-        };
-    }
-
     private synchronized @Nullable DataSource pool() throws SQLException {
         if (pool == null && HIKARI) {
-            pool = Hikari.smallCopyOf(usual.target());
+            pool = Hikari.smallCopyOf(usual.target().get());
         }
         return pool;
     }

@@ -1,8 +1,8 @@
 package io.idem.jdbc;
 
-import io.idem.store.Claim;
-import io.idem.store.Label;
-import io.idem.store.StoredRecord;
+import io.idem.spi.Claim;
+import io.idem.spi.Label;
+import io.idem.spi.StoredRecord;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -37,7 +37,11 @@ final class Statements {
     final String release;
     final String selectInDoubt;
     final String selectByKey;
-    final String lockExpired;
+    final String selectExpired;
+
+    /** To append to a write's condition. */
+    final String andNotExpired;
+
     final String delete;
 
     private final String later;
@@ -73,13 +77,12 @@ final class Statements {
         release = "DELETE FROM %s WHERE id = ? AND owner = ?".formatted(table);
         selectInDoubt = """
                 SELECT %s FROM %s WHERE state = 'running' AND lease_until <= %s AND expires_at > %3$s \
-                AND namespace = ? AND operation <> ? ORDER BY lease_until LIMIT ?\
+                AND namespace = ? AND operation <> ? ORDER BY lease_until\
                 """.formatted(row, table, now);
-        selectByKey =
-                "SELECT %s FROM %s WHERE namespace = ? AND operation = ? AND idem_key = ? AND expires_at > %s LIMIT ?"
-                        .formatted(row, table, now);
-        lockExpired = "SELECT id FROM %s WHERE expires_at <= %s ORDER BY expires_at LIMIT ? FOR UPDATE SKIP LOCKED"
-                .formatted(table, now);
+        selectByKey = "SELECT %s FROM %s WHERE namespace = ? AND operation = ? AND idem_key = ? AND expires_at > %s"
+                .formatted(row, table, now);
+        andNotExpired = " AND expires_at > " + now;
+        selectExpired = "SELECT id FROM %s WHERE expires_at <= %s ORDER BY expires_at".formatted(table, now);
         delete = "DELETE FROM %s WHERE id = ?".formatted(table);
     }
 

@@ -1,5 +1,3 @@
 /** The table, on PostgreSQL, MySQL, MariaDB and H2. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package io.idem.jdbc;
-
-import org.jspecify.annotations.NullMarked;

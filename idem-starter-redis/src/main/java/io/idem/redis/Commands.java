@@ -1,6 +1,6 @@
 package io.idem.redis;
 
-import io.idem.store.StoreException;
+import io.idem.spi.StoreException;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisFuture;

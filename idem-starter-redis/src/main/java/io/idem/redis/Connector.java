@@ -1,7 +1,8 @@
 package io.idem.redis;
 
 import io.idem.IdempotencySetupException;
-import io.idem.store.StoreException;
+import io.idem.internal.config.Daemons;
+import io.idem.spi.StoreException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -15,7 +16,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
  * Keeps a connection of idem's own, made by the application's client. The shared one queues commands without bound while
@@ -39,7 +39,7 @@ final class Connector implements AutoCloseable {
     private final Supplier<Link> opener;
     private final Consumer<Link> check;
     private final Duration grace;
-    private final ExecutorService threads;
+    private final ExecutorService threads = Executors.newCachedThreadPool(Daemons.named("idem-redis-"));
     private final AtomicReference<@Nullable Link> current = new AtomicReference<>();
 
     private volatile long connectedAt = System.nanoTime() - SHORT_LIFE.toNanos();
@@ -55,9 +55,6 @@ final class Connector implements AutoCloseable {
         this.opener = opener;
         this.check = check;
         this.grace = grace;
-        CustomizableThreadFactory factory = new CustomizableThreadFactory("idem-redis-");
-        factory.setDaemon(true);
-        this.threads = Executors.newCachedThreadPool(factory);
     }
 
     /** Makes the first try. An absent server does not stop the application's start; an unsafe one does. */

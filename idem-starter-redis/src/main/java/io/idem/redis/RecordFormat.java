@@ -1,9 +1,10 @@
 package io.idem.redis;
 
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.Label;
-import io.idem.store.StoredRecord;
+import io.idem.internal.store.StoredForms;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.Label;
+import io.idem.spi.StoredRecord;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
@@ -19,13 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class RecordFormat {
 
     private RecordFormat() {}
-
-    static byte[] owner(UUID owner) {
-        return ByteBuffer.allocate(16)
-                .putLong(owner.getMostSignificantBits())
-                .putLong(owner.getLeastSignificantBits())
-                .array();
-    }
 
     static byte[] running(Claim claim) {
         Label label = claim.label();
@@ -44,7 +38,7 @@ final class RecordFormat {
         ByteBuffer in = ByteBuffer.wrap((byte[]) reply.get(1));
         StoredRecord.requireKnownFormat(in.get());
         boolean done = in.get() == 'd';
-        UUID owner = new UUID(in.getLong(), in.getLong());
+        UUID owner = StoredForms.owner(in);
         Instant created = time(in);
         Instant leaseEnd = time(in);
         time(in); // The token's expiry.
@@ -57,7 +51,9 @@ final class RecordFormat {
                 : new Label(text(in), text(in), text(in), caller, traceId);
         Bytes result = done && in.get() == 1 ? Bytes.of(take(in, in.remaining())) : null;
         Instant expires = now.plusMillis((Long) reply.get(2));
-        return new StoredRecord(id, owner, done, fingerprint, audience, label, result, created, leaseEnd, expires, now);
+        StoredRecord.State state = done ? StoredRecord.State.DONE : StoredRecord.State.CLAIMED;
+        return new StoredRecord(
+                id, owner, state, fingerprint, audience, label, result, created, leaseEnd, expires, now);
     }
 
     private static ByteBuffer facts(Claim claim, List<byte[]> more, int room) {
@@ -81,11 +77,9 @@ final class RecordFormat {
     }
 
     private static int size(List<byte[]> fields) {
-        int size = 0;
-        for (byte[] field : fields) {
-            size += (field.length < 0x80 ? 1 : 2) + field.length;
-        }
-        return size;
+        return fields.stream()
+                .mapToInt(field -> (field.length < 0x80 ? 1 : 2) + field.length)
+                .sum();
     }
 
     private static Instant time(ByteBuffer in) {

@@ -1,13 +1,13 @@
 package io.idem.redis;
 
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.ClaimResult;
-import io.idem.store.Label;
-import io.idem.store.RecordCache;
-import io.idem.store.StoreException;
-import io.idem.store.StoredRecord;
-import io.idem.store.TokenStore;
+import io.idem.internal.store.RecordCache;
+import io.idem.internal.store.StoredForms;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
+import io.idem.spi.Label;
+import io.idem.spi.StoreException;
+import io.idem.spi.StoredRecord;
 import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.ScanArgs;
@@ -27,7 +27,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Each record is one string under the prefix and the id's raw bytes, and each step is one script. */
-final class RedisStore implements RecordCache, TokenStore, AutoCloseable {
+final class RedisStore implements RecordCache, AutoCloseable {
 
     private static final byte[] YES = {'1'};
     private static final byte[] NO = {'0'};
@@ -57,7 +57,7 @@ final class RedisStore implements RecordCache, TokenStore, AutoCloseable {
 
     @Override
     public boolean takeOver(Claim claim, UUID previousOwner) {
-        return this.<Boolean>bid(Script.TAKE_OVER, claim, RecordFormat.owner(previousOwner));
+        return this.<Boolean>bid(Script.TAKE_OVER, claim, StoredForms.bytesOf(previousOwner));
     }
 
     @Override
@@ -65,7 +65,7 @@ final class RedisStore implements RecordCache, TokenStore, AutoCloseable {
         return redis.<Boolean>eval(
                 Script.RENEW,
                 key(claim.id()),
-                RecordFormat.owner(claim.owner()),
+                StoredForms.bytesOf(claim.owner()),
                 millis(claim.lease()),
                 millis(claim.lifetime()));
     }
@@ -82,7 +82,7 @@ final class RedisStore implements RecordCache, TokenStore, AutoCloseable {
 
     @Override
     public boolean release(Bytes id, UUID owner) {
-        return redis.<Boolean>eval(Script.RELEASE, key(id), RecordFormat.owner(owner));
+        return redis.<Boolean>eval(Script.RELEASE, key(id), StoredForms.bytesOf(owner));
     }
 
     @Override
@@ -160,7 +160,7 @@ final class RedisStore implements RecordCache, TokenStore, AutoCloseable {
         return redis.eval(
                 script,
                 key(claim.id()),
-                RecordFormat.owner(claim.owner()),
+                StoredForms.bytesOf(claim.owner()),
                 millis(claim.lease()),
                 millis(claim.lifetime()),
                 RecordFormat.running(claim),
@@ -171,7 +171,7 @@ final class RedisStore implements RecordCache, TokenStore, AutoCloseable {
         return redis.<Boolean>eval(
                 Script.COMPLETE,
                 key(claim.id()),
-                RecordFormat.owner(claim.owner()),
+                StoredForms.bytesOf(claim.owner()),
                 millis(claim.retention()),
                 RecordFormat.done(claim, result),
                 fromClaim);

@@ -1,15 +1,15 @@
 package io.idem.redis;
 
 import io.idem.IdempotencySetupException;
-import io.idem.autoconfigure.ConditionalOnIdem;
-import io.idem.autoconfigure.Settings;
-import io.idem.store.RecordCache;
-import io.idem.store.TableStore;
+import io.idem.internal.config.Durations;
+import io.idem.internal.store.RecordCache;
+import io.idem.spi.IdempotencyStore;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -20,8 +20,8 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** Keeps records in the application's Redis. */
-@AutoConfiguration
-@ConditionalOnIdem
+@AutoConfiguration(afterName = "io.idem.jdbc.JdbcStoreAutoConfiguration")
+@ConditionalOnBooleanProperty(name = "idem.enabled", matchIfMissing = true)
 @ConditionalOnBooleanProperty(name = "idem.redis.enabled", matchIfMissing = true)
 @ConditionalOnBooleanProperty(name = "idem.memory.enabled", havingValue = false, matchIfMissing = true)
 @EnableConfigurationProperties(RedisStoreProperties.class)
@@ -35,17 +35,17 @@ public final class RedisStoreAutoConfiguration {
     RedisStore idemRedis(
             RedisStoreProperties properties,
             ObjectProvider<RedisConnectionFactory> factories,
-            ObjectProvider<TableStore> table)
+            ListableBeanFactory beans)
             throws InterruptedException {
         if (!(factories.getIfUnique() instanceof LettuceConnectionFactory factory)) {
             throw new IdempotencySetupException(
                     "idem-starter-redis needs the application's only or primary RedisConnectionFactory to be Lettuce's.",
                     "Use Lettuce, which is Spring Boot's default, or set idem.redis.enabled=false.");
         }
-        boolean alone = table.getIfAvailable() == null;
-        Duration timeout = Settings.positive(
+        boolean alone = beans.getBeanNamesForType(IdempotencyStore.class, true, false).length == 1;
+        Duration timeout = Durations.positive(
                 "idem.redis.timeout", Objects.requireNonNullElse(properties.timeout(), alone ? "2s" : "250ms"));
-        Duration copyTtl = Settings.positive("idem.redis.cache-ttl", properties.cacheTtl());
+        Duration copyTtl = Durations.positive("idem.redis.cache-ttl", properties.cacheTtl());
         Connector connector = new Connector(
                 () -> Link.open(factory.getRequiredNativeClient()),
                 link -> check(link, timeout, alone && !properties.allowEviction()),

@@ -1,5 +1,3 @@
 /** Records in Redis, alone or before the table. */
-@NullMarked
+@org.jspecify.annotations.NullMarked
 package io.idem.redis;
-
-import org.jspecify.annotations.NullMarked;

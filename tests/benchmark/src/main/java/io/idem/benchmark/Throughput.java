@@ -1,7 +1,7 @@
 package io.idem.benchmark;
 
 import io.idem.benchmark.Lab.Kind;
-import io.idem.store.RecordCache;
+import io.idem.internal.store.RecordCache;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -9,12 +9,12 @@ import com.zaxxer.hikari.HikariPoolMXBean;
 import io.idem.Idempotency;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyRecords;
-import io.idem.key.Identities;
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.Label;
-import io.idem.store.StoredRecord;
-import io.idem.store.Stores;
+import io.idem.internal.key.Identities;
+import io.idem.internal.store.ChosenStores;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.Label;
+import io.idem.spi.StoredRecord;
 import io.idem.tests.support.Effects;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
@@ -148,12 +148,12 @@ public record Rig(Node node) implements AutoCloseable {
 
     /** Writes the lease of a running record or a lock as its owner would. Zero is a lease that has lapsed. */
     public void setLease(Bytes id, Duration lease) {
-        Stores stores = node.bean(Stores.class);
+        ChosenStores stores = node.bean(ChosenStores.class);
         StoredRecord record = stores.truth().find(id).orElseThrow();
         assertThat(stores.truth().renew(Claim.like(record, record.owner(), lease, Duration.ofHours(1))))
                 .isTrue();
-        if (stores.cached() != null) {
-            stores.cached().evict(id);
+        if (stores.cache() != null) {
+            stores.cache().evict(id);
         }
     }
 

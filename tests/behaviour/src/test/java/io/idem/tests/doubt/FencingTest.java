@@ -7,8 +7,8 @@ import io.idem.Idempotency;
 import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyException.ResourceBusy;
 import io.idem.WhenInDoubt;
-import io.idem.store.Bytes;
-import io.idem.store.Stores;
+import io.idem.internal.store.ChosenStores;
+import io.idem.spi.Bytes;
 import io.idem.tests.bank.Bank;
 import io.idem.tests.bank.OnEverySetup;
 import io.idem.tests.bank.Rig;
@@ -73,7 +73,7 @@ class FencingTest {
             assertThatThrownBy(old::join).hasCauseInstanceOf(shape.isLock() ? ResourceBusy.class : InFlight.class);
             assertThat(rig.rows(key)).isZero();
             assertThat(rig.node()
-                            .bean(Stores.class)
+                            .bean(ChosenStores.class)
                             .truth()
                             .find(id(rig, shape))
                             .orElseThrow()

@@ -2,6 +2,7 @@ package io.idem.tests.doubt;
 
 import static io.idem.tests.bank.Rig.MUST_NOT_RUN;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.idem.Idempotency;
@@ -21,12 +22,17 @@ import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.http.ResponseEntity;
@@ -135,6 +141,45 @@ class RecoveryTest {
         rig.planFirstRun(other, () -> ResponseEntity.ok(violate(rig)));
         rig.post("/transactional-recover", other).send().is("500");
         rig.assertRunsOnce(rig.post("/transactional-recover", other), other);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRES", "REDIS", "BOTH"})
+    void aViolationAtTheCommitIsAnsweredWithTheRecoveredBodyAlone(Setup setup) {
+        Rig rig = rigs.on(setup);
+        rig.jdbc().execute("CREATE TABLE seat (number INT UNIQUE DEFERRABLE INITIALLY DEFERRED)");
+        rig.debit(key);
+        rig.planFirstRun(key, () -> {
+            rig.jdbc().update("INSERT INTO seat VALUES (1), (1)");
+            return ResponseEntity.created(URI.create("/rolled-back")).body("rolled back");
+        });
+
+        Reply first = rig.post("/transactional-recover", key).send().is("200");
+
+        assertThat(first.text()).isEqualTo(Bank.RECOVERED);
+        assertThat(first.header("Location")).isEmpty();
+        rig.assertReplays(rig.post("/transactional-recover", key), key, first);
+    }
+
+    @OnEverySetup
+    void aRerunThatFailsKeepsTheDoubtAndARunAfterAnEmptyRecoverDoesNot(Setup setup) {
+        Rig rig = rigs.on(setup);
+        Supplier<String> failing = () -> {
+            throw new IllegalStateException();
+        };
+        for (boolean inTransaction : List.of(true, false)) {
+            Consumer<Idempotency.Call<String>> fail =
+                    call -> assertThatIllegalStateException().isThrownBy(() -> {
+                        var unused = inTransaction ? rig.inTransaction(() -> call.run(failing)) : call.run(failing);
+                    });
+            leaveInDoubt(rig);
+
+            fail.accept(rig.call(key).whenInDoubt(WhenInDoubt.RERUN));
+            assertThat(record(rig, "lambda").state()).isEqualTo(State.IN_DOUBT);
+
+            fail.accept(rig.call(key).recover(Optional::empty));
+            assertThat(rig.records().find("lambda", key, null)).isEmpty();
+        }
     }
 
     private String violate(Rig rig) {

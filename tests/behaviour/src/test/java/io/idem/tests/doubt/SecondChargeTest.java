@@ -7,9 +7,9 @@ import io.idem.Idempotency;
 import io.idem.IdempotencyException.ResourceBusy;
 import io.idem.IdempotencyRecord;
 import io.idem.WhenInDoubt;
-import io.idem.store.Bytes;
-import io.idem.store.IdempotencyStore;
-import io.idem.store.Stores;
+import io.idem.internal.store.ChosenStores;
+import io.idem.spi.Bytes;
+import io.idem.spi.IdempotencyStore;
 import io.idem.tests.bank.Rig;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
@@ -27,7 +27,7 @@ class SecondChargeTest {
     @EnumSource(names = {"POSTGRES", "REDIS"})
     void aChargeWhoseBookingIdemHasStoppedIsRecoveredAndNotRepeated(Setup setup) {
         try (Rig rig = Rig.start(Node.on(setup).withoutWeb())) {
-            IdempotencyStore store = rig.node().bean(Stores.class).truth();
+            IdempotencyStore store = rig.node().bean(ChosenStores.class).truth();
             Idempotency.Call<String> charge =
                     rig.call(key).lock(key).recover(() -> Optional.of("found at the gateway"));
 

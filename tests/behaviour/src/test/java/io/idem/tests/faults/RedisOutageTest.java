@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.IdempotencyRecord;
-import io.idem.engine.Upkeep;
+import io.idem.internal.store.Backlog;
 import io.idem.tests.bank.Rig;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
@@ -300,6 +300,6 @@ class RedisOutageTest {
     }
 
     static void awaitBacklogDrained(Rig rig) {
-        eventually(() -> assertThat(rig.node().bean(Upkeep.class).backlogSize()).isZero());
+        eventually(() -> assertThat(rig.node().bean(Backlog.class).size()).isZero());
     }
 }

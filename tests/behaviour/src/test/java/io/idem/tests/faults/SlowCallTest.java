@@ -7,9 +7,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.idem.Idempotency;
 import io.idem.IdempotencyException.InFlight;
-import io.idem.engine.Engine;
-import io.idem.engine.Upkeep;
-import io.idem.store.Stores;
+import io.idem.internal.blocking.Engine;
+import io.idem.internal.store.Backlog;
+import io.idem.internal.store.ChosenStores;
 import io.idem.tests.bank.OnEveryServer;
 import io.idem.tests.bank.Rig;
 import io.idem.tests.bank.Rigs;
@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
@@ -116,13 +117,14 @@ class SlowCallTest {
         });
 
         assertThat(failed.sum()).isEqualTo(60_000);
-        assertThat(rig.node().bean(Engine.class).busyKeys()).isZero();
-        assertThat(rig.node().bean(Engine.class).busyLocks()).isZero();
-        assertThat(rig.node().bean(Upkeep.class).activeLeases()).isZero();
-        assertThat(rig.node().bean(Upkeep.class).backlogSize()).isZero();
+        assertThat(rig.node().bean(Engine.class))
+                .hasFieldOrPropertyWithValue("waiters.lines", Map.of())
+                .hasFieldOrPropertyWithValue("locks.waiters.lines", Map.of())
+                .hasFieldOrPropertyWithValue("upkeep.renewals", Set.of());
+        assertThat(rig.node().bean(Backlog.class).size()).isZero();
         IntStream.range(0, 4)
                 .forEach(thread -> assertThat(
-                                rig.node().bean(Stores.class).truth().find(rig.lockId("account " + thread)))
+                                rig.node().bean(ChosenStores.class).truth().find(rig.lockId("account " + thread)))
                         .isEmpty());
     }
 }

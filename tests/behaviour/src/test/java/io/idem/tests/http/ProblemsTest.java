@@ -11,11 +11,13 @@ import io.idem.tests.support.Node;
 import io.idem.tests.support.Reply;
 import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
+import java.io.EOFException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.MessageSource;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.support.StaticMessageSource;
@@ -30,7 +32,7 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 /** Refusals in an application that has a catch-all exception handler. */
 class ProblemsTest {
 
-    private static final Node node = Node.on(Setup.H2).start(Handlers.class, Errors.class, Texts.class);
+    private static final Node node = Node.on(Setup.H2).start(Handlers.class, Errors.class, Texts.class, CutOff.class);
 
     @AfterAll
     static void stop() {
@@ -77,6 +79,28 @@ class ProblemsTest {
         assertThat(committed.send().is("200").text()).isEqualTo("caught");
         committed.send().is("409 outcome-unknown");
         assertThat(node.effects("committed")).isOne();
+    }
+
+    @Test
+    void aBrokenConnectionGoesToTheApplicationsHandlersAndIsNeverAnEmptySuccess() {
+        assertThat(node.post("/cut-off").send().is("200").text()).isEqualTo("caught");
+        try (Node plain = Node.on(Setup.MEMORY).start(CutOff.class)) {
+            plain.post("/cut-off").send().is("500");
+        }
+    }
+
+    /** Not guarded itself. */
+    @RestController
+    static class CutOff {
+        @Autowired
+        Idempotency idempotency;
+
+        @PostMapping("/cut-off")
+        void cutOff() {
+            idempotency.run("inner", Keys.fresh(), null, () -> {
+                throw new IllegalStateException(new EOFException("The database has hung up"));
+            });
+        }
     }
 
     static class Texts {

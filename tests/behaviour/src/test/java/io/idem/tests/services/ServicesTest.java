@@ -175,6 +175,17 @@ class ServicesTest {
     }
 
     @Test
+    void theRecordIsSettledBeforeTheCallersFutureCompletes() {
+        CompletableFuture<Line> work = new CompletableFuture<>();
+        CompletableFuture<Line> repeat =
+                service.later(key, () -> work).thenCompose(first -> service.later(key, CompletableFuture::new));
+
+        work.complete(Line.fresh());
+
+        assertThat(repeat).isCompletedWithValue(work.join());
+    }
+
+    @Test
     void aFutureThatFailsAfterACommitOnItsOwnThreadIsInDoubt() {
         Supplier<CompletableFuture<Line>> debitThenFail = () -> Threads.start(() -> {
             Pause.point(key);

@@ -3,17 +3,18 @@ package io.idem.tests.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idem.IdempotencyRecord.State;
-import io.idem.store.Bytes;
-import io.idem.store.Claim;
-import io.idem.store.ClaimResult;
-import io.idem.store.IdempotencyStore;
-import io.idem.store.Label;
-import io.idem.store.StoredRecord;
-import io.idem.store.Stores;
+import io.idem.internal.store.ChosenStores;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
+import io.idem.spi.IdempotencyStore;
+import io.idem.spi.Label;
+import io.idem.spi.StoredRecord;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Setup;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,10 +63,10 @@ class StoreModelTest {
 
     @Property(tries = 60, seed = "20260101")
     void everyStoreFollowsTheModel(@ForAll("steps") List<Step> steps) throws InterruptedException {
-        for (Setup setup : Setup.values()) {
+        for (Setup setup : EnumSet.complementOf(EnumSet.of(Setup.BOTH))) {
             Node node = nodes.computeIfAbsent(
                     setup, each -> Node.on(each).withoutWeb().start());
-            History history = new History(node.bean(Stores.class).layered(), setup);
+            History history = new History(node.bean(ChosenStores.class).truth(), setup);
             for (Step step : steps) {
                 history.take(step);
             }
@@ -111,11 +112,18 @@ class StoreModelTest {
                             ownsUnfinished,
                             new Model(step.owner(), State.IN_DOUBT, null));
                 case EXPIRE -> {
-                    check(step, store.renew(claim.lapsed().withRetention(Duration.ofMillis(1))), ownsUnfinished, null);
+                    Claim brief = new Claim(
+                            claim.id(),
+                            claim.owner(),
+                            claim.fingerprint(),
+                            claim.audience(),
+                            claim.label(),
+                            Duration.ZERO,
+                            Duration.ofMillis(1),
+                            false);
+                    check(step, store.renew(brief), ownsUnfinished, null);
                     if (ownsUnfinished) {
                         Thread.sleep(5);
-                        // An attempt ends with its record. The owner's next one has another name.
-                        claims.remove(List.of(step.id(), step.owner()));
                     }
                 }
                 case TAKE_OVER -> {
@@ -154,7 +162,7 @@ class StoreModelTest {
             assertThat(found.fingerprint()).isEqualTo(claim(id, owner).fingerprint());
             return new Model(
                     owner,
-                    found.done() ? State.DONE : found.isRunning() ? State.RUNNING : State.IN_DOUBT,
+                    found.isDone() ? State.DONE : found.isRunning() ? State.RUNNING : State.IN_DOUBT,
                     found.result());
         }
 

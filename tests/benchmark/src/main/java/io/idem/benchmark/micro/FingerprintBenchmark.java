@@ -1,9 +1,9 @@
 package io.idem.benchmark.micro;
 
 import io.idem.benchmark.app.NewOrder;
-import io.idem.key.Digest;
-import io.idem.key.JsonFingerprint;
-import io.idem.store.Bytes;
+import io.idem.internal.key.Digest;
+import io.idem.internal.key.JsonFingerprint;
+import io.idem.spi.Bytes;
 import java.io.ByteArrayInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;

@@ -7,22 +7,35 @@ import io.idem.Idempotency;
 import io.idem.IdempotencyException.ResourceBusy;
 import io.idem.IdempotencyRecord;
 import io.idem.IdempotencyRecords;
-import io.idem.tests.store.StoreContract;
+import io.idem.spi.SearchableStore;
+import io.idem.test.SearchContract;
+import io.idem.test.StoreContract;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Pause;
 import io.idem.tests.support.Reply;
 import io.idem.tests.support.Threads;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
 
 /** The store contract, and what is built on it, for a store that is more than one server. */
-abstract class SpreadStoreContract extends StoreContract {
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class SpreadStoreContract implements StoreContract, SearchContract {
 
     Node shop;
+
+    /** The settings of an application on this store. */
+    protected abstract Map<String, String> stores();
+
+    @Override
+    public SearchableStore store() {
+        return shop.bean(SearchableStore.class);
+    }
 
     @BeforeAll
     void startShop() {

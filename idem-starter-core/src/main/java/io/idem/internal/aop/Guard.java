@@ -1,0 +1,106 @@
+package io.idem.internal.aop;
+
+import io.idem.Idempotent;
+import io.idem.KeyScope;
+import io.idem.KeySource;
+import io.idem.internal.config.Durations;
+import io.idem.internal.messaging.Acknowledgements;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.util.StringValueResolver;
+
+/** A method's {@link Idempotent}, parsed and checked once. */
+public final class Guard {
+
+    public final Signature signature;
+    public final Idempotent annotation;
+
+    /** Whether the method has no annotation of its own, and is guarded where a path rule matches. */
+    public final boolean byRule;
+
+    final String name;
+    final @Nullable ParameterExpression key;
+    final @Nullable ParameterExpression fingerprint;
+    final @Nullable ParameterExpression unless;
+    final @Nullable ParameterExpression lock;
+    final @Nullable Method recover;
+    final @Nullable Duration retention;
+    final @Nullable Duration waitFor;
+    final boolean handler;
+    final boolean listener;
+    /** @throws IllegalArgumentException with the reason, if the annotation cannot work on this method */
+    Guard(
+            Signature signature,
+            Idempotent annotation,
+            boolean byRule,
+            StandardEvaluationContext expressions,
+            StringValueResolver placeholders) {
+        Method method = signature.method();
+        this.signature = signature;
+        this.annotation = annotation;
+        this.byRule = byRule;
+        this.name = annotation.name().strip();
+        this.handler = Signature.isHandler(method);
+        this.listener = Acknowledgements.isListener(method);
+        this.key = ifSet(annotation.key(), text -> new ParameterExpression("key", text, method, expressions));
+        this.fingerprint = ifSet(
+                annotation.fingerprint(), text -> new ParameterExpression("fingerprint", text, method, expressions));
+        this.unless = ifSet(annotation.unless(), text -> new ParameterExpression("unless", text, method, expressions));
+        this.lock = ifSet(annotation.lock(), text -> new ParameterExpression("lock", text, method, expressions));
+        this.recover = ifSet(annotation.recover(), signature::recoverMethod);
+        this.retention = ifSet(
+                annotation.retention(),
+                text -> Durations.checkRetention("retention", duration("retention", text, placeholders)));
+        this.waitFor = ifSet(
+                annotation.waitFor(), text -> Durations.checkWait("waitFor", duration("waitFor", text, placeholders)));
+        signature.checkCanBeGuarded();
+        checkKey();
+    }
+
+    /** Whether the client sends the key, as a header or a form field. */
+    public boolean takesClientKey() {
+        return key == null && annotation.source() != KeySource.CONTENT;
+    }
+
+    public boolean takesToken() {
+        return annotation.source() == KeySource.TOKEN;
+    }
+
+    public boolean fingerprintsRequest() {
+        return fingerprint == null;
+    }
+
+    private void checkKey() {
+        if (key != null && annotation.source() != KeySource.HEADER) {
+            throw new IllegalArgumentException("it has both a key and a source; keep one");
+        }
+        if (key != null && key.isConstant()) {
+            throw new IllegalArgumentException("key names no parameter, so all calls would share it");
+        }
+        if (takesClientKey() && !handler) {
+            throw new IllegalArgumentException("its key would come from an HTTP request, but the method is no"
+                    + " handler; set key, such as key = \"#event.id\"");
+        }
+        if (name.isEmpty() && (!handler || takesToken())) {
+            throw new IllegalArgumentException("it needs a name, which keeps its keys apart from other operations'");
+        }
+        if (takesToken() && annotation.scope() == KeyScope.GLOBAL) {
+            throw new IllegalArgumentException("a token belongs to one caller, so its scope cannot be GLOBAL");
+        }
+        if (takesToken() && !name.matches("[\\p{L}\\p{N}._~:@+-]+")) {
+            throw new IllegalArgumentException(
+                    "its name is part of the token endpoint's URL, so it may have letters, digits and . _ - : only");
+        }
+    }
+
+    private static Duration duration(String attribute, String text, StringValueResolver placeholders) {
+        return Durations.parse(attribute, String.valueOf(placeholders.resolveStringValue(text)));
+    }
+
+    private static <T> @Nullable T ifSet(String attribute, Function<String, T> parser) {
+        return attribute.isBlank() ? null : parser.apply(attribute);
+    }
+}

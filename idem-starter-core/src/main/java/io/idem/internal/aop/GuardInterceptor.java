@@ -1,0 +1,68 @@
+package io.idem.internal.aop;
+
+import io.idem.internal.blocking.Engine;
+import io.idem.internal.blocking.GuardedCall;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.Advised;
+
+/** Stands outside one bean's transaction advice; {@link #passGate} stands inside it. */
+final class GuardInterceptor implements MethodInterceptor {
+
+    private static final String GATE = GuardInterceptor.class.getName();
+
+    private record Guarded(Guard guard, Placement placement) {}
+
+    private final Guards guards;
+    private final Supplier<GuardedCalls> calls;
+    private final Advised proxy;
+    private final Class<?> beanClass;
+
+    /** Filled at the first call, when every post-processor has added its advice. */
+    private final Map<Method, Guarded> methods = new ConcurrentHashMap<>();
+
+    GuardInterceptor(Guards guards, Supplier<GuardedCalls> calls, Advised proxy, Class<?> beanClass) {
+        this.guards = guards;
+        this.calls = calls;
+        this.proxy = proxy;
+        this.beanClass = beanClass;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        Guarded method = methods.computeIfAbsent(invocation.getMethod(), this::look);
+        ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        Engine.Answer answer = calls.get().run(method.guard(), method.placement(), call);
+        if (answer.replayed()) {
+            BreakerBypass.noteReplay(call);
+        }
+        return answer.value();
+    }
+
+    static GuardedCall.Advice advice(ProxyMethodInvocation invocation) {
+        return gate -> {
+            invocation.setUserAttribute(GATE, gate);
+            return invocation.invocableClone().proceed();
+        };
+    }
+
+    static @Nullable Object passGate(MethodInvocation invocation) throws Throwable {
+        return ((ProxyMethodInvocation) invocation).getUserAttribute(GATE) instanceof GuardedCall.Gate gate
+                ? gate.pass(invocation::proceed)
+                : invocation.proceed();
+    }
+
+    private Guarded look(Method method) {
+        Guard guard = Objects.requireNonNull(guards.find(method, beanClass));
+        return new Guarded(
+                guard, Placement.of(guard.signature, List.of(proxy.getAdvisors()), proxy.indexOf(this), beanClass));
+    }
+}

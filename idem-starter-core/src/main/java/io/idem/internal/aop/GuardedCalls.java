@@ -1,0 +1,105 @@
+package io.idem.internal.aop;
+
+import io.idem.IdempotencyException.KeyMissing;
+import io.idem.internal.blocking.Engine;
+import io.idem.internal.blocking.GuardedCall;
+import io.idem.internal.blocking.ValueResults;
+import io.idem.internal.codec.StoredValues;
+import io.idem.internal.key.Callers;
+import io.idem.internal.key.Identities;
+import io.idem.internal.messaging.Acknowledgements;
+import io.idem.internal.token.Tokens;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.util.ClassUtils;
+
+/** Turns an invocation of a guarded method into a call for the engine. */
+@Lazy(false)
+public record GuardedCalls(
+        Engine engine,
+        Identities identities,
+        Callers callers,
+        Tokens tokens,
+        StoredValues values,
+        Optional<HttpCall.Source> requests) {
+
+    Engine.Answer run(Guard guard, Placement placement, ProxyMethodInvocation invocation) throws Throwable {
+        HttpCall http = guard.handler
+                ? requests.map(source -> source.dispatchedTo(guard)).orElse(null)
+                : null;
+        @Nullable Object[] arguments = invocation.getArguments();
+        InvocationKey key = new InvocationKey(guard, arguments, http);
+        if (guard.lock == null && !key.isRequired() && key.text() == null) {
+            return new Engine.Answer(invocation.proceed(), false);
+        }
+        String name = nameOf(guard, http);
+        ManualListener.Guarded call = advice -> engine.run(
+                name,
+                () -> new GuardedCall(
+                        key.identify(name, identities, tokens, callers.current()),
+                        options(name, guard, invocation, http),
+                        advice,
+                        placement.ownTransaction(),
+                        http != null
+                                ? http.results(name, placement, invocation.getProxy())
+                                : new ValueResults(values, name, guard.signature.returnType())));
+        // The container itself acknowledges for a listener that returns a future.
+        Acknowledgements.Delivery delivery =
+                guard.listener && !guard.signature.returnsFuture() ? Acknowledgements.among(arguments) : null;
+        GuardedCall.Advice advice = GuardInterceptor.advice(invocation);
+        return delivery == null ? call.run(advice) : new ManualListener(delivery, advice).run(call);
+    }
+
+    private static String nameOf(Guard guard, @Nullable HttpCall http) {
+        if (!guard.name.isEmpty()) {
+            return guard.name;
+        }
+        if (http == null) {
+            // Without a request, the name would differ from the one under which requests are recorded.
+            throw new IllegalStateException(ClassUtils.getQualifiedMethodName(guard.signature.method())
+                    + " is a guarded handler, but no request was dispatched to it on this thread.");
+        }
+        return http.route();
+    }
+
+    private static GuardedCall.Options options(
+            String name, Guard guard, ProxyMethodInvocation invocation, @Nullable HttpCall http) {
+        @Nullable Object[] arguments = invocation.getArguments();
+        String lock = guard.lock == null ? null : guard.lock.text(arguments);
+        if (guard.lock != null && lock == null) {
+            throw new KeyMissing("lock", name);
+        }
+        boolean clientRetries = guard.takesClientKey() && !guard.takesToken();
+        return new GuardedCall.Options(
+                guard.retention == null && http != null ? http.terms().retention() : guard.retention,
+                guard.waitFor == null && clientRetries ? Duration.ZERO : guard.waitFor,
+                value -> Signature.hasErrors(arguments)
+                        || (guard.unless != null && guard.unless.holds(arguments, value)),
+                lock,
+                guard.recover == null ? null : recovery(guard.signature, guard.recover, invocation),
+                guard.annotation.whenInDoubt(),
+                List.of(guard.annotation.inDoubtFor()));
+    }
+
+    private static GuardedCall.Recovery recovery(
+            Signature signature, Method recover, ProxyMethodInvocation invocation) {
+        return () -> {
+            Object found =
+                    AopUtils.invokeJoinpointUsingReflection(invocation.getThis(), recover, invocation.getArguments());
+            if (!(found instanceof Optional<?> optional)) {
+                throw new IllegalStateException(recover + " returned null, which does not tell whether it was done");
+            }
+            Object value = signature.returnsNothing() ? null : optional.orElse(null);
+            return optional.isEmpty()
+                    ? null
+                    : () -> signature.returnsFuture() ? CompletableFuture.completedFuture(value) : value;
+        };
+    }
+}

@@ -1,0 +1,137 @@
+package io.idem.internal.aop;
+
+import io.idem.IdempotencySetupException;
+import io.idem.Idempotent;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.AnnotationUtils;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.env.Environment;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.stereotype.Controller;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** The guarded methods of each bean class. */
+public final class Guards {
+
+    private static final Idempotent DEFAULTS =
+            MergedAnnotation.of(Idempotent.class).synthesize();
+
+    private static final List<String> FRAMEWORKS =
+            List.of("org.springframework.", "org.springdoc.", "io.idem.internal.servlet.");
+
+    private final Map<Class<?>, Map<Method, Guard>> byClass = new ConcurrentHashMap<>();
+    private final Set<String> tokenOperations = ConcurrentHashMap.newKeySet();
+    private final StandardEvaluationContext expressions = new StandardEvaluationContext();
+    private final Environment environment;
+    private final boolean hasRules;
+
+    /** @param hasRules whether there are path rules, which may match any handler */
+    public Guards(ConfigurableBeanFactory beans, Environment environment, boolean hasRules) {
+        this.environment = environment;
+        this.hasRules = hasRules;
+        expressions.setBeanResolver(new BeanFactoryResolver(beans));
+    }
+
+    public @Nullable Guard find(Method method, Class<?> beanClass) {
+        Map<Method, Guard> guards = of(beanClass);
+        if (guards.isEmpty()) {
+            return null;
+        }
+        Guard guard = guards.get(method);
+        return guard != null ? guard : guards.get(AopUtils.getMostSpecificMethod(method, beanClass));
+    }
+
+    public Set<String> tokenOperations() {
+        return tokenOperations;
+    }
+
+    /** Path rules leave the frameworks' own handlers alone, such as the error page. */
+    public static boolean belongsToFramework(Class<?> beanClass) {
+        return FRAMEWORKS.stream().anyMatch(beanClass.getName()::startsWith);
+    }
+
+    Map<Method, Guard> of(Class<?> beanClass) {
+        Map<Method, Guard> known = byClass.get(beanClass);
+        return known != null ? known : byClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::parse);
+    }
+
+    static IdempotencySetupException cannotGuard(Method method, String reason, @Nullable Throwable cause) {
+        return new IdempotencySetupException(
+                "@Idempotent cannot work on " + ClassUtils.getQualifiedMethodName(method) + ": " + reason + ".",
+                "Correct the method or its annotation.",
+                cause);
+    }
+
+    private Map<Method, Guard> parse(Class<?> type) {
+        if (!AnnotationUtils.isCandidateClass(type, Idempotent.class)) {
+            return Map.of();
+        }
+        List<Method> methods = methodsOf(type);
+        boolean openToRules = hasRules
+                && !belongsToFramework(type)
+                && AnnotatedElementUtils.hasAnnotation(type, Controller.class)
+                && !Modifier.isFinal(type.getModifiers())
+                && methods.stream().noneMatch(Signature::breaksOnProxy);
+        boolean generated = type.isInterface() || Proxy.isProxyClass(type);
+        Map<Method, Guard> guards = new HashMap<>();
+        for (Method method : methods) {
+            if (generated && Signature.isHandler(method)) {
+                // An HTTP client made from the interface that a guarded controller implements.
+                continue;
+            }
+            Idempotent annotation = AnnotatedElementUtils.findMergedAnnotation(method, Idempotent.class);
+            try {
+                if (annotation != null) {
+                    guards.put(method, guard(method, type, annotation, false));
+                } else if (openToRules && Signature.isHandler(method)) {
+                    guards.put(method, guard(method, type, DEFAULTS, true));
+                }
+            } catch (IllegalArgumentException e) {
+                // A handler that no rule can guard is reported if a rule matches it.
+                if (annotation != null) {
+                    throw cannotGuard(method, String.valueOf(e.getMessage()), e);
+                }
+            }
+        }
+        for (Method method : guards.isEmpty() ? List.<Method>of() : methods) {
+            if (Signature.breaksOnProxy(method)) {
+                throw new IdempotencySetupException(
+                        "@Idempotent gives " + type.getName() + " a proxy, on which its private or final method "
+                                + method.getName() + " would find all fields null.",
+                        "Make that method neither private nor final.");
+            }
+        }
+        return Map.copyOf(guards);
+    }
+
+    private Guard guard(Method method, Class<?> type, Idempotent annotation, boolean byRule) {
+        Guard guard = new Guard(
+                new Signature(method, type), annotation, byRule, expressions, environment::resolveRequiredPlaceholders);
+        if (guard.takesToken()) {
+            tokenOperations.add(guard.name);
+        }
+        return guard;
+    }
+
+    private static List<Method> methodsOf(Class<?> type) {
+        try {
+            return List.of(ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS));
+        } catch (IllegalStateException missingDependency) {
+            // A library's class whose methods name an absent optional type. Spring could not proxy it either.
+            return List.of();
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package io.idem.internal.blocking;
+
+import io.idem.IdempotencyException.InFlight;
+import io.idem.internal.config.Operations;
+import io.idem.internal.observation.CallListener;
+import io.idem.internal.observation.Reporter;
+import io.idem.internal.store.ChosenStores;
+import io.idem.spi.Bytes;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a call once. The annotation, the lambda API and the path rules all come through here. */
+public final class Engine {
+
+    private static final int MAX_WAITERS_PER_KEY = 16;
+
+    /** What the method's caller gets: the value of this run, or of the first. */
+    public record Answer(@Nullable Object value, boolean replayed) {}
+
+    final ChosenStores stores;
+    final Transactions transactions;
+    final Upkeep upkeep;
+    final Locks locks;
+    final Reporter reporter;
+
+    /** The records that methods on this node hold in their open transactions. */
+    final Set<Bytes> uncommitted = ConcurrentHashMap.newKeySet();
+
+    private final Operations operations;
+    private final List<CallListener> listeners;
+    private final Waiters waiters = new Waiters(MAX_WAITERS_PER_KEY, Duration.ofMillis(100));
+
+    public Engine(
+            ChosenStores stores,
+            Transactions transactions,
+            Upkeep upkeep,
+            Locks locks,
+            Operations operations,
+            Reporter reporter,
+            List<CallListener> listeners) {
+        this.stores = stores;
+        this.transactions = transactions;
+        this.upkeep = upkeep;
+        this.locks = locks;
+        this.operations = operations;
+        this.reporter = reporter;
+        this.listeners = listeners;
+    }
+
+    /** Returns the first answer, or throws a refusal. The preparation reads the key and the request. */
+    public Answer run(String operation, Supplier<GuardedCall> preparation) throws Throwable {
+        CallListener.Span span = CallListener.startAll(listeners, operation);
+        Attempts attempts = null;
+        Throwable failure = null;
+        try {
+            attempts = new Attempts(operation, preparation.get());
+            return attempts.untilAnswered();
+        } catch (Throwable e) {
+            failure = e;
+            throw e;
+        } finally {
+            span.ended(attempts == null ? null : attempts.call.identity(), attempts != null && attempts.ran(), failure);
+        }
+    }
+
+    private final class Attempts {
+
+        private final GuardedCall call;
+        private final Duration retention;
+        private final Duration patience;
+        private @Nullable Attempt last;
+
+        Attempts(String operation, GuardedCall call) {
+            this.call = call;
+            this.retention = operations.retentionOf(
+                    operation, call.options().retention(), call.identity().keyed());
+            this.patience = operations.waitOf(operation, call.options().waitFor());
+        }
+
+        Answer untilAnswered() throws Throwable {
+            if (transactions.isInsideCall(call.identity().id())) {
+                // It would wait for itself, or take its own record over.
+                throw new InFlight();
+            }
+            return (patience.isZero() ? tryOnce() : tryInLine()).answer();
+        }
+
+        private Attempt tryInLine() throws Throwable {
+            try (Waiters.Place place = waiters.join(call.identity().id(), patience)) {
+                // Those ahead in the line may be waiting for this thread's transaction.
+                if (transactions.outermost() == null) {
+                    place.awaitFront();
+                }
+                Attempt attempt;
+                do {
+                    attempt = tryOnce();
+                } while (attempt.isWorthRepeating() && place.pause());
+                return attempt;
+            }
+        }
+
+        private Attempt tryOnce() throws Throwable {
+            Attempt first = next(null);
+            try {
+                return first.run();
+            } catch (Throwable failure) {
+                if (!first.hitUniqueIndex(failure)) {
+                    throw failure;
+                }
+                return next(failure).run();
+            }
+        }
+
+        private Attempt next(@Nullable Throwable violation) {
+            Attempt attempt =
+                    new Attempt(Engine.this, call, call.identity().claim(upkeep.lease(), retention), violation);
+            last = attempt;
+            return attempt;
+        }
+
+        boolean ran() {
+            return last != null && last.ran();
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package io.idem.internal.blocking;
+
+import io.idem.WhenInDoubt;
+import io.idem.internal.key.Identity;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One call for the engine to guard.
+ *
+ * @param hasTransactionAdvice whether the method is {@code @Transactional}
+ */
+public record GuardedCall(
+        Identity identity, Options options, Advice advice, boolean hasTransactionAdvice, Results results) {
+
+    /** The application's method. */
+    @FunctionalInterface
+    public interface Body {
+        @Nullable
+        Object run() throws Throwable;
+    }
+
+    /** The engine's place inside the method's transaction. For a repeat it returns null without running the body. */
+    @FunctionalInterface
+    public interface Gate {
+        @Nullable
+        Object pass(Body body) throws Throwable;
+    }
+
+    /** Leads through the method's transaction advice, if it has any, to the gate. Each attempt goes through it. */
+    @FunctionalInterface
+    public interface Advice {
+        @Nullable
+        Object proceedTo(Gate gate) throws Throwable;
+    }
+
+    /** Looks up whether the call was done. If so, it returns a stand-in for the method that gives the result. */
+    @FunctionalInterface
+    public interface Recovery {
+        @Nullable
+        Body lookUp() throws Throwable;
+    }
+
+    /** What the annotation or the lambda's options say. A duration is null where they say nothing. */
+    public record Options(
+            @Nullable Duration retention,
+            @Nullable Duration waitFor,
+            Predicate<@Nullable Object> unless,
+            @Nullable String lock,
+            @Nullable Recovery recovery,
+            WhenInDoubt whenInDoubt,
+            List<Class<? extends Throwable>> inDoubtFor) {}
+
+    boolean mayTakeOver() {
+        return options.recovery() != null || options.whenInDoubt() == WhenInDoubt.RERUN;
+    }
+
+    /** An {@code unless} that throws counts as false: the method has run, so its key must not be freed. */
+    boolean declines(@Nullable Object value) {
+        try {
+            return options.unless().test(value);
+        } catch (RuntimeException e) {
+            LoggerFactory.getLogger(GuardedCall.class)
+                    .error(
+                            "'unless' of '{}' failed, so the call counts as done",
+                            identity.label().operation(),
+                            e);
+            return false;
+        }
+    }
+}

@@ -1,0 +1,3 @@
+/** Return values as bytes. */
+@org.jspecify.annotations.NullMarked
+package io.idem.internal.codec;

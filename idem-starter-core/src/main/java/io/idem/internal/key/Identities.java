@@ -1,0 +1,88 @@
+package io.idem.internal.key;
+
+import io.idem.IdempotencyException.CallerUnknown;
+import io.idem.KeyScope;
+import io.idem.spi.Bytes;
+import io.idem.spi.Label;
+import java.util.Objects;
+import java.util.UUID;
+import org.slf4j.MDC;
+
+/** Gives each kind of key its record id and its audience. How they are computed is part of the stored format. */
+public record Identities(String namespace) {
+
+    /** Unidentified callers share their keys, so these must be too long to meet by chance. */
+    private static final int MIN_SHARED_KEY_LENGTH = 20;
+
+    private static final String EVERYBODY = "";
+
+    public Bytes recordId(String operation, String keySpace, String key) {
+        return new Digest().add(namespace).add(operation).add(keySpace).add(key).full();
+    }
+
+    public Identity ofHeader(String operation, String key, KeyScope scope, Caller caller, Bytes fingerprint) {
+        if (scope != KeyScope.GLOBAL && caller.name() == null && key.length() < MIN_SHARED_KEY_LENGTH) {
+            throw new CallerUnknown("short-key");
+        }
+        return ofKey(operation, key, scope == KeyScope.AUTO ? KeyScope.CALLER : scope, caller, fingerprint);
+    }
+
+    public Identity ofBusinessKey(String operation, String key, KeyScope scope, Caller caller, Bytes fingerprint) {
+        // Unlike a UUID, an order number is one that two callers may well share.
+        if (scope == KeyScope.CALLER && caller.name() == null) {
+            throw new CallerUnknown("scope");
+        }
+        return ofKey(operation, key, scope, caller, fingerprint);
+    }
+
+    private Identity ofKey(String operation, String key, KeyScope scope, Caller caller, Bytes fingerprint) {
+        boolean ownKeys = scope == KeyScope.CALLER && caller.name() != null;
+        Bytes id = recordId(operation, ownKeys ? nameOf(caller) : EVERYBODY, key);
+        Bytes audience = ownKeys || scope == KeyScope.GLOBAL ? Audience.ANYBODY : Audience.of(caller, id);
+        return new Identity(id, fingerprint, audience, label(operation, key, nameOf(caller)), true, null);
+    }
+
+    public Identity ofContent(String operation, KeyScope scope, Caller caller, Bytes fingerprint) {
+        String keySpace = scope == KeyScope.GLOBAL ? EVERYBODY : nameOrCredentials(caller);
+        Label label = label(operation, fingerprint.hex(), nameOf(caller));
+        return new Identity(
+                recordId(operation, keySpace, fingerprint.hex()), fingerprint, Audience.ANYBODY, label, false, null);
+    }
+
+    /** The holder is whom the token is bound to. */
+    public Identity ofToken(String operation, String token, String holder, Caller caller, Bytes fingerprint) {
+        Bytes id = recordId(operation, holder, token);
+        Bytes audience = caller.name() != null ? Audience.ANYBODY : Audience.of(caller, id);
+        return new Identity(id, fingerprint, audience, label(operation, token, holder), true, null);
+    }
+
+    /** For a call without a key that still takes its lock. Nothing can repeat it. */
+    public Identity unrepeatable(String operation) {
+        Bytes id = recordId(operation, EVERYBODY, UUID.randomUUID().toString());
+        Label label = Label.internal(namespace, operation);
+        return new Identity(id, id.slice(0, Digest.SHORT), Audience.ANYBODY, label, false, null);
+    }
+
+    private Label label(String operation, String key, String caller) {
+        return new Label(namespace, operation, key, caller, Objects.toString(MDC.get("traceId"), ""));
+    }
+
+    private static String nameOf(Caller caller) {
+        return Objects.toString(caller.name(), "");
+    }
+
+    private static String nameOrCredentials(Caller caller) {
+        if (caller.name() != null) {
+            return caller.name();
+        }
+        if (caller.authorization() == null && caller.session() == null) {
+            throw new CallerUnknown("content");
+        }
+        return "credentials:"
+                + new Digest()
+                        .add(Objects.toString(caller.authorization(), ""))
+                        .add(Objects.toString(caller.session(), ""))
+                        .shortened()
+                        .hex();
+    }
+}

@@ -1,0 +1,56 @@
+package io.idem.internal.key;
+
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.Label;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What makes a call the same as another.
+ *
+ * @param keyed whether the id comes from a key, so that it names this call and no later one
+ * @param token the terms of the one-time token that is the key, if it is one
+ */
+public record Identity(
+        Bytes id,
+        Bytes fingerprint,
+        Bytes audience,
+        Label label,
+        boolean keyed,
+        @Nullable TokenTerms token) {
+
+    /** The expiry is on the store's clock. It is null for a token that the store itself keeps and expires. */
+    public record TokenTerms(Duration ttl, @Nullable Instant expiresAt) {}
+
+    public Identity withToken(TokenTerms token) {
+        return new Identity(id, fingerprint, audience, label, keyed, token);
+    }
+
+    /** A bid for the record by a new owner. The record is what makes a token one-time, so it must outlive it. */
+    public Claim claim(Duration lease, Duration retention) {
+        Duration kept = token != null && token.ttl().compareTo(retention) > 0 ? token.ttl() : retention;
+        boolean needsToken = token != null && token.expiresAt() == null;
+        return new Claim(id, UUID.randomUUID(), fingerprint, audience, label, lease, kept, needsToken);
+    }
+
+    /** Has the version and variant bits of a random UUID, which some APIs check. */
+    public String stepKey(String step) {
+        if (!keyed) {
+            throw new IllegalStateException("A call of '" + label.operation() + "' has no key (CONTENT, or none was"
+                    + " sent), so it has no step keys: a later call with the same content would get the same ones.");
+        }
+        ByteBuffer bits = ByteBuffer.wrap(new Digest()
+                .add(id.array())
+                .add(fingerprint.array())
+                .add(step)
+                .full()
+                .array());
+        long high = (bits.getLong() & ~0xF000L) | 0x4000L;
+        long low = (bits.getLong() & ~(3L << 62)) | (2L << 62);
+        return new UUID(high, low).toString();
+    }
+}

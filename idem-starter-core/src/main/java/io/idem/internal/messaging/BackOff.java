@@ -1,0 +1,19 @@
+package io.idem.internal.messaging;
+
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** The pauses between the tries of a refused message. */
+final class BackOff {
+
+    private static final long FIRST_MILLIS = 200;
+    private static final long LONGEST_MILLIS = 10_000;
+
+    private BackOff() {}
+
+    /** Doubles with each refusal. It is partly random, so that consumers do not all come back at once. */
+    static Duration after(long refusals) {
+        long millis = Math.min(FIRST_MILLIS << Math.min(refusals - 1, 16), LONGEST_MILLIS);
+        return Duration.ofMillis(ThreadLocalRandom.current().nextLong(millis / 2, millis + 1));
+    }
+}

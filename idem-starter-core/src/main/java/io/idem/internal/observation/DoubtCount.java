@@ -1,0 +1,38 @@
+package io.idem.internal.observation;
+
+import io.idem.IdempotencyRecords;
+import io.idem.internal.config.Daemons;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
+
+/** Counts the records in doubt on another thread: a scrape must not hang on a store that is down. */
+final class DoubtCount implements Supplier<Number> {
+
+    static final int MAX_COUNTED = 1000;
+
+    private final IdempotencyRecords records;
+    private final Duration period;
+    private final Executor counter = new SimpleAsyncTaskExecutor(Daemons.named("idem-doubt-count-"));
+    private CompletableFuture<Double> count = CompletableFuture.completedFuture(Double.NaN);
+    private long nextCount = System.nanoTime();
+
+    DoubtCount(IdempotencyRecords records, Duration period) {
+        this.records = records;
+        this.period = period;
+    }
+
+    @Override
+    public synchronized Number get() {
+        if (count.isDone() && System.nanoTime() - nextCount >= 0) {
+            count = CompletableFuture.supplyAsync(
+                            () -> (double) records.listInDoubt(MAX_COUNTED).size(), counter)
+                    .exceptionally(noStoreOrNoTenant -> Double.NaN);
+            nextCount = System.nanoTime() + period.toNanos();
+        }
+        return count.copy().completeOnTimeout(Double.NaN, 1, TimeUnit.SECONDS).join();
+    }
+}

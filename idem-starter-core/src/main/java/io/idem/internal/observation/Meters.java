@@ -1,0 +1,61 @@
+package io.idem.internal.observation;
+
+import io.idem.IdempotencyRecords;
+import io.idem.internal.store.Backlog;
+import io.idem.internal.store.ChosenStores;
+import io.idem.internal.store.Purging;
+import io.idem.internal.store.RecordCache;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+
+/** The meters beside the calls' observations. */
+public record Meters(
+        ChosenStores stores,
+        StoreTimings timings,
+        IdempotencyRecords records,
+        Reporter reporter,
+        Backlog backlog,
+        Optional<Purging> purge)
+        implements MeterBinder {
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        record Tags(String store, String step, boolean answered) {}
+        Map<Tags, Timer> timers = new ConcurrentHashMap<>();
+        timings.listen((store, step, answered, nanos) -> timers.computeIfAbsent(
+                        new Tags(store, step, answered),
+                        tags -> Timer.builder("idem.store")
+                                .description("Time for one step in a store")
+                                .tags("store", store, "step", step, "outcome", answered ? "answered" : "failed")
+                                .register(registry))
+                .record(nanos, TimeUnit.NANOSECONDS));
+        // Redis has no index of records in doubt, and counting them reads every key.
+        Duration countPeriod = stores.truth() instanceof RecordCache ? Duration.ofMinutes(5) : Duration.ZERO;
+        Gauge.builder("idem.records.in.doubt", new DoubtCount(records, countPeriod))
+                .description("Records in doubt, counted up to " + DoubtCount.MAX_COUNTED)
+                .register(registry);
+        Gauge.builder("idem.backlog", backlog::size)
+                .description("Writes that wait for the store to come back")
+                .register(registry);
+        FunctionCounter.builder("idem.leases.lost", reporter, Reporter::leasesLost)
+                .description("Calls that found their record or lock gone or taken over")
+                .register(registry);
+        RecordCache redis = stores.truth() instanceof RecordCache alone ? alone : stores.cache();
+        if (redis != null) {
+            Gauge.builder("idem.redis.in.use", () -> redis.isAvailable() ? 1 : 0)
+                    .description("1 while Redis is used, 0 while it is skipped or down")
+                    .register(registry);
+        }
+        purge.ifPresent(purging -> FunctionCounter.builder("idem.rows.purged", purging, Purging::rowsPurged)
+                .description("Expired rows that this node has deleted")
+                .register(registry));
+    }
+}

@@ -1,0 +1,48 @@
+package io.idem.internal.observation;
+
+import io.idem.IdempotencyException;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import java.util.Map;
+import org.springframework.beans.factory.ObjectProvider;
+
+/** One observation for each call. Its tags name no key and no caller; the record's id goes to traces only. */
+public final class Observations implements CallListener {
+
+    private static final Map<String, String> OUTCOME_OF_REFUSAL =
+            Map.of("in-flight", "in-flight", "key-reused", "reused", "outcome-unknown", "in-doubt");
+
+    private final ObservationRegistry registry;
+
+    Observations(ObjectProvider<ObservationRegistry> registries) {
+        registry = registries.getIfUnique(() -> ObservationRegistry.NOOP);
+    }
+
+    @Override
+    public Span started(String operation) {
+        Observation observation = Observation.createNotStarted("idem.calls", registry);
+        if (observation.isNoop()) {
+            return Span.NONE;
+        }
+        Observation.Scope scope = observation
+                .contextualName("idem " + operation)
+                .lowCardinalityKeyValue("operation", operation)
+                .start()
+                .openScope();
+        return (identity, ran, failure) -> {
+            scope.close();
+            String refusal = failure instanceof IdempotencyException refused ? refused.code() : "none";
+            String outcome =
+                    ran ? "ran" : failure == null ? "replayed" : OUTCOME_OF_REFUSAL.getOrDefault(refusal, "refused");
+            observation
+                    .lowCardinalityKeyValue("outcome", outcome)
+                    .lowCardinalityKeyValue("code", refusal)
+                    .highCardinalityKeyValue(
+                            "idem.record", identity == null ? "" : identity.id().hex());
+            if (failure != null && refusal.equals("none")) {
+                observation.error(failure);
+            }
+            observation.stop();
+        };
+    }
+}

@@ -1,0 +1,113 @@
+package io.idem.internal.observation;
+
+import io.idem.IdempotencyEvent;
+import io.idem.IdempotencyException;
+import io.idem.internal.key.Identity;
+import io.idem.spi.Claim;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.ApplicationEventPublisher;
+
+/** Turns what the engine does into events and log lines. Records are named by their id, never by a client's text. */
+public final class Reporter implements CallListener {
+
+    private static final Logger log = LoggerFactory.getLogger(Reporter.class);
+
+    private static final long OUTAGE_LOG_PERIOD = Duration.ofSeconds(10).toNanos();
+
+    private final ApplicationEventPublisher events;
+
+    private final LongAdder leasesLost = new LongAdder();
+    private final AtomicLong nextOutageLine = new AtomicLong(System.nanoTime());
+
+    public Reporter(ApplicationEventPublisher events) {
+        this.events = events;
+    }
+
+    long leasesLost() {
+        return leasesLost.sum();
+    }
+
+    @Override
+    public Span started(String operation) {
+        return (identity, ran, failure) -> {
+            if (!ran) {
+                answered(operation, identity, failure);
+            }
+        };
+    }
+
+    private void answered(String operation, @Nullable Identity identity, @Nullable Throwable failure) {
+        String id = identity == null ? "" : identity.id().hex();
+        if (failure == null) {
+            publish(new IdempotencyEvent.Replayed(operation, id));
+        } else if (failure instanceof IdempotencyException refusal) {
+            if (refusal instanceof IdempotencyException.StoreUnavailable) {
+                reportOutage(refusal);
+            } else if (refusal instanceof IdempotencyException.OutcomeUnknown) {
+                log.warn("A repeat of '{}' was refused: record {} is in doubt. Settle or free it.", operation, id);
+            }
+            publish(new IdempotencyEvent.Refused(operation, id, refusal.code()));
+        }
+    }
+
+    private void reportOutage(IdempotencyException refusal) {
+        long now = System.nanoTime();
+        long due = nextOutageLine.get();
+        if (now - due >= 0 && nextOutageLine.compareAndSet(due, now + OUTAGE_LOG_PERIOD)) {
+            log.error("Guarded calls are being refused: no store can decide", refusal.getCause());
+        }
+    }
+
+    public void leftInDoubt(Claim claim) {
+        String operation = claim.label().operation();
+        log.warn(
+                "A call of '{}' may or may not have taken effect: record {} is in doubt",
+                operation,
+                claim.id().hex());
+        publish(new IdempotencyEvent.InDoubt(operation, claim.id().hex()));
+    }
+
+    public void leaseLost(Claim claim) {
+        leasesLost.increment();
+        log.warn(
+                "A call of '{}' has lost record {}: it was taken over, freed, or lost by the store",
+                claim.label().operation(),
+                claim.id().hex());
+    }
+
+    /** The store has not taken a call's last write. It is kept for later if the backlog has room. */
+    public void lastWriteFailed(Claim claim, boolean kept, RuntimeException failure) {
+        String id = claim.id().hex();
+        String operation = claim.label().operation();
+        if (kept) {
+            log.warn("The last write to record {} of '{}' will be retried: {}", id, operation, failure.toString());
+        } else {
+            log.error(
+                    "The store is down and the backlog is full: record {} of '{}' will be in doubt, though its call has ended",
+                    id,
+                    operation,
+                    failure);
+        }
+    }
+
+    public void notSettled(Claim claim, Throwable failure) {
+        log.error(
+                "Record {} of '{}' could not be settled",
+                claim.id().hex(),
+                claim.label().operation(),
+                failure);
+    }
+
+    private void publish(IdempotencyEvent event) {
+        try {
+            events.publishEvent(event);
+        } catch (RuntimeException e) {
+            log.error("A listener for {} failed", event, e);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package io.idem.internal.servlet;
+
+import io.idem.spi.Bytes;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The page that the container renders after a {@code sendError}. It joins the record, so that replays match it. */
+record ErrorPage(Head before, @Nullable Bytes checkedValue, CompletableFuture<Bytes> result) {
+
+    private static final String ATTRIBUTE = ErrorPage.class.getName();
+
+    /** Returns the result with the page in it, which never comes if no page is rendered. */
+    static CompletableFuture<Bytes> await(ServletRequest request, Head before, @Nullable Bytes checkedValue) {
+        ErrorPage page = new ErrorPage(before, checkedValue, new CompletableFuture<>());
+        request.setAttribute(ATTRIBUTE, page);
+        return page.result;
+    }
+
+    /** The page that follows is that of a later failure, and not the call's answer. */
+    static void forget(ServletRequest request) {
+        request.removeAttribute(ATTRIBUTE);
+    }
+
+    static void render(ServletRequest request, HttpServletResponse response, FilterChain chain, int limit)
+            throws ServletException, IOException {
+        if (!(request.getAttribute(ATTRIBUTE) instanceof ErrorPage awaited)) {
+            chain.doFilter(request, response);
+            return;
+        }
+        HeldResponse page = new HeldResponse(response);
+        page.hold(limit);
+        try {
+            chain.doFilter(request, page);
+            StoredResponse sent = StoredResponse.capture(page, awaited.before, awaited.checkedValue);
+            Bytes bytes = sent == null || page.closing() != HeldResponse.Closing.NONE ? null : sent.toBytes();
+            if (bytes != null) {
+                awaited.result.complete(bytes);
+            }
+        } finally {
+            page.release();
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.idem.internal.servlet;
+
+import io.idem.IdempotencyException.ResultNotKept;
+import io.idem.internal.aop.Placement;
+import io.idem.internal.blocking.CallContext;
+import io.idem.internal.blocking.Results;
+import io.idem.spi.Bytes;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call of a guarded handler. Its result is its response: each attempt has a capture of its own, and a repeat has a
+ * replay.
+ */
+final class HandlerCall implements Results {
+
+    final Exchange.Ends ends;
+    final HandlerValues values;
+    final Placement placement;
+    final Renderer renderer;
+
+    /** The response before the handler touched it. */
+    final Head before;
+
+    private volatile @Nullable ResponseCapture capture;
+    private @Nullable ResponseReplay replay;
+
+    HandlerCall(Exchange.Ends ends, HandlerValues values, Placement placement, Renderer renderer) {
+        this.ends = ends;
+        this.values = values;
+        this.placement = placement;
+        this.renderer = renderer;
+        this.before = Head.of(ends.held());
+    }
+
+    @Override
+    public Capture capture(CallContext context, Predicate<@Nullable Object> declines) {
+        withCapture(ResponseCapture::drop);
+        ResponseCapture next = new ResponseCapture(this, context, declines);
+        capture = next;
+        return next;
+    }
+
+    @Override
+    public @Nullable Object replay(@Nullable Bytes result) {
+        if (result == null) {
+            throw new ResultNotKept();
+        }
+        ResponseReplay next = ResponseReplay.of(result, values, placement.postAuthorized());
+        replay = next;
+        return next.returnValue();
+    }
+
+    void withCapture(Consumer<ResponseCapture> step) {
+        ResponseCapture current = capture;
+        if (current != null) {
+            step.accept(current);
+        }
+    }
+
+    /** Whether Spring must leave the handler's return value alone. */
+    boolean isAnswered() {
+        ResponseCapture current = capture;
+        return replay != null ? replay.response() != null : current != null && current.isRendered();
+    }
+
+    void confirmAnswer() throws Exception {
+        Objects.requireNonNull(capture).confirmRendering();
+    }
+
+    /** An exception is about to be handled. Returns true if it is to be ignored, because the replay stands. */
+    boolean failed(Throwable failure) {
+        withCapture(current -> current.failedOutside(failure));
+        ErrorPage.forget(ends.request());
+        if (replay != null && replay.hasRealValue()) {
+            replay = null;
+        }
+        return replay != null;
+    }
+
+    /** The request has come back to the filter, with the exception that no resolver has taken, if any. */
+    void finish(@Nullable Throwable escaped) throws IOException {
+        if (escaped != null) {
+            failed(escaped);
+        } else if (replay != null) {
+            replay.writeTo(ends.held());
+        }
+        withCapture(current -> current.end(escaped == null));
+    }
+}

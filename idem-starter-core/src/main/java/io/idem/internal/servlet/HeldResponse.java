@@ -1,0 +1,273 @@
+package io.idem.internal.servlet;
+
+import jakarta.servlet.ServletOutputStream;
+import jakarta.servlet.WriteListener;
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletResponseWrapper;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.lang.reflect.Method;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * A response of which nothing reaches the client until it is released. Status and headers go to the real response,
+ * which stays uncommitted. It does nothing until told to hold.
+ */
+final class HeldResponse extends HttpServletResponseWrapper {
+
+    /** The calls that end a response, and would commit it. */
+    enum Closing {
+        NONE,
+        ERROR,
+        REDIRECT
+    }
+
+    private static final @Nullable Method SEND_REDIRECT_6_1 = ClassUtils.getMethodIfAvailable(
+            HttpServletResponse.class, "sendRedirect", String.class, int.class, boolean.class);
+
+    private volatile @Nullable Spool body;
+    private @Nullable Held stream;
+    private @Nullable PrintWriter writer;
+    private Closing closing = Closing.NONE;
+    private @Nullable String closingText;
+    private @Nullable Locale locale;
+    private boolean flushed;
+
+    HeldResponse(HttpServletResponse response) {
+        super(response);
+    }
+
+    void hold(int memoryLimit) {
+        body = new Spool(memoryLimit);
+    }
+
+    Closing closing() {
+        return closing;
+    }
+
+    /** The error's message, or the redirect's location. */
+    @Nullable
+    String closingText() {
+        return closingText;
+    }
+
+    /** Containers turn this into a header only when they commit. */
+    @Nullable
+    Locale localeIfSet() {
+        return locale;
+    }
+
+    /** Null if the body is too large to keep. */
+    byte @Nullable [] heldBytes() {
+        drainWriter();
+        Spool held = body;
+        return held == null ? null : held.toByteArray();
+    }
+
+    /** Forgets the body, and an error or a redirect. */
+    void discard() {
+        drainWriter();
+        Spool held = body;
+        if (held != null) {
+            held.clear();
+        }
+        closing = Closing.NONE;
+        flushed = false;
+    }
+
+    /** Sends what was held, and lets all else through. */
+    void release() throws IOException {
+        drainWriter();
+        Spool held = body;
+        if (held == null) {
+            return;
+        }
+        body = null;
+        try {
+            if (closing == Closing.ERROR) {
+                sendError(getStatus(), closingText);
+            } else if (closing == Closing.REDIRECT && getStatus() == SC_FOUND) {
+                super.sendRedirect(closingText);
+            } else if (closing == Closing.REDIRECT) {
+                sendRedirect(String.valueOf(closingText), getStatus(), true);
+            } else if (!held.isEmpty()) {
+                held.copyTo(super.getOutputStream());
+                if (flushed) {
+                    super.flushBuffer();
+                }
+            }
+        } finally {
+            held.clear();
+        }
+    }
+
+    @Override
+    public ServletOutputStream getOutputStream() throws IOException {
+        if (body == null) {
+            return super.getOutputStream();
+        }
+        if (stream == null) {
+            stream = new Held();
+        }
+        return stream;
+    }
+
+    @Override
+    public PrintWriter getWriter() throws IOException {
+        if (body == null && writer == null) {
+            return super.getWriter();
+        }
+        if (writer == null && stream != null) {
+            // Containers rely on this to find out which of the two is in use.
+            throw new IllegalStateException("getOutputStream() has been called on this response");
+        }
+        if (writer == null) {
+            // As a container does: taking the writer fixes the charset, and names it in the content type.
+            String encoding = getCharacterEncoding();
+            setCharacterEncoding(encoding);
+            writer = new PrintWriter(new OutputStreamWriter(getOutputStream(), encoding));
+        }
+        return writer;
+    }
+
+    @Override
+    public void flushBuffer() throws IOException {
+        drainWriter();
+        flushed = true;
+        if (body == null) {
+            super.flushBuffer();
+        }
+    }
+
+    @Override
+    public boolean isCommitted() {
+        return (body != null && closing != Closing.NONE) || super.isCommitted();
+    }
+
+    @Override
+    public void resetBuffer() {
+        discard();
+        super.resetBuffer();
+    }
+
+    @Override
+    public void reset() {
+        discard();
+        writer = null;
+        stream = null;
+        locale = null;
+        super.reset();
+    }
+
+    @Override
+    public void setLocale(Locale locale) {
+        this.locale = locale;
+        super.setLocale(locale);
+    }
+
+    @Override
+    public void sendError(int status) throws IOException {
+        sendError(status, null);
+    }
+
+    @Override
+    public void sendError(int status, @Nullable String message) throws IOException {
+        if (body != null) {
+            close(Closing.ERROR, status, message);
+        } else if (message == null) {
+            super.sendError(status);
+        } else {
+            super.sendError(status, message);
+        }
+    }
+
+    @Override
+    public void sendRedirect(String location) throws IOException {
+        if (body != null) {
+            close(Closing.REDIRECT, SC_FOUND, location);
+        } else {
+            super.sendRedirect(location);
+        }
+    }
+
+    /** Overrides a method of Servlet 6.1, as do the next two. */
+    public void sendRedirect(String location, int status, boolean clearBuffer) throws IOException {
+        if (body == null && SEND_REDIRECT_6_1 != null) {
+            ReflectionUtils.invokeMethod(SEND_REDIRECT_6_1, getResponse(), location, status, clearBuffer);
+        } else if (body != null && clearBuffer && (status == SC_FOUND || SEND_REDIRECT_6_1 != null)) {
+            close(Closing.REDIRECT, status, location);
+        } else {
+            setStatus(status);
+            setHeader(HttpHeaders.LOCATION, location);
+        }
+    }
+
+    public void sendRedirect(String location, int status) throws IOException {
+        sendRedirect(location, status, true);
+    }
+
+    public void sendRedirect(String location, boolean clearBuffer) throws IOException {
+        sendRedirect(location, SC_FOUND, clearBuffer);
+    }
+
+    private void close(Closing how, int status, @Nullable String text) {
+        discard();
+        setStatus(status);
+        closing = how;
+        closingText = text;
+    }
+
+    private void drainWriter() {
+        if (writer != null) {
+            boolean before = flushed;
+            writer.flush();
+            flushed = before;
+        }
+    }
+
+    private final class Held extends ServletOutputStream {
+
+        @Override
+        public void write(int b) throws IOException {
+            write(new byte[] {(byte) b}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            Spool held = body;
+            if (held == null) {
+                real().write(bytes, offset, length);
+            } else if (closing == Closing.NONE) {
+                held.write(bytes, offset, length);
+            }
+        }
+
+        @Override
+        public void flush() throws IOException {
+            flushed = true;
+            if (body == null && closing == Closing.NONE) {
+                real().flush();
+            }
+        }
+
+        private OutputStream real() throws IOException {
+            return getResponse().getOutputStream();
+        }
+
+        @Override
+        public boolean isReady() {
+            return true;
+        }
+
+        @Override
+        public void setWriteListener(WriteListener listener) {
+            throw new IllegalStateException("A guarded handler's response is held; write it as a stream");
+        }
+    }
+}

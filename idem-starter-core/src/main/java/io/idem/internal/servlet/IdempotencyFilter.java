@@ -1,0 +1,140 @@
+package io.idem.internal.servlet;
+
+import jakarta.servlet.AsyncEvent;
+import jakarta.servlet.AsyncListener;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.context.request.async.WebAsyncManager;
+import org.springframework.web.context.request.async.WebAsyncUtils;
+
+/**
+ * Wraps requests to guarded routes in wrappers that stay idle until the handler is chosen, and finishes its exchange.
+ * It is the last filter, so it sees the body as the application's filters pass it on, and they see a replay as they saw
+ * the first response.
+ */
+public final class IdempotencyFilter implements Filter {
+
+    private final GuardedRoutes routes;
+    private final int resultBytes;
+
+    public IdempotencyFilter(GuardedRoutes routes, Limits limits) {
+        this.routes = routes;
+        this.resultBytes = limits.resultBytes();
+    }
+
+    @Override
+    public void doFilter(ServletRequest anyRequest, ServletResponse anyResponse, FilterChain chain)
+            throws ServletException, IOException {
+        HttpServletRequest request = (HttpServletRequest) anyRequest;
+        HttpServletResponse response = (HttpServletResponse) anyResponse;
+        Exchange open = Exchange.of(request);
+        if (request.getDispatcherType() == DispatcherType.ERROR) {
+            ErrorPage.render(request, response, chain, resultBytes);
+        } else if (open == null) {
+            start(request, response, chain);
+        } else if (request.getDispatcherType() == DispatcherType.ASYNC) {
+            WebAsyncManager async = WebAsyncUtils.getAsyncManager(request);
+            if (async.hasConcurrentResult()) {
+                open.withCapture(capture -> capture.workEnded(async.getConcurrentResult()));
+            }
+            run(request, response, chain);
+        } else {
+            forward(open, request, response, chain);
+        }
+    }
+
+    /** The target may be a guarded handler too, with an exchange of its own. */
+    private void forward(Exchange from, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws ServletException, IOException {
+        request.removeAttribute(Exchange.ATTRIBUTE);
+        try {
+            start(request, response, chain);
+        } finally {
+            request.setAttribute(Exchange.ATTRIBUTE, from);
+        }
+    }
+
+    private void start(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws ServletException, IOException {
+        if (!routes.mayLeadToGuardedHandler(request)) {
+            chain.doFilter(request, response);
+            return;
+        }
+        Wrapping wrapping = Wrapping.of(request);
+        request.setAttribute(Wrapping.ATTRIBUTE, wrapping);
+        run(wrapping.passedOn(), new HeldResponse(response), chain);
+    }
+
+    private void run(HttpServletRequest request, ServletResponse response, FilterChain chain)
+            throws ServletException, IOException {
+        Throwable escaped = null;
+        try {
+            chain.doFilter(request, response);
+        } catch (ServletException | IOException | RuntimeException | Error e) {
+            escaped = e;
+            throw e;
+        } finally {
+            Exchange exchange = Exchange.of(request);
+            if (exchange != null) {
+                finish(exchange, request, escaped);
+            }
+        }
+    }
+
+    private static void finish(Exchange exchange, HttpServletRequest request, @Nullable Throwable escaped)
+            throws IOException {
+        if (escaped == null && request.isAsyncStarted()) {
+            boolean comesBack = exchange.expectsDispatch();
+            request.getAsyncContext().addListener(new Abandonment(exchange, comesBack));
+            if (!comesBack) {
+                exchange.ends.held().release();
+            }
+            return;
+        }
+        request.removeAttribute(Exchange.ATTRIBUTE);
+        exchange.finish(escaped);
+    }
+
+    /** The container gives up on asynchronous work without stopping it, so its outcome is unknown. */
+    private record Abandonment(Exchange exchange, boolean comesBack) implements AsyncListener {
+
+        @Override
+        public void onTimeout(AsyncEvent event) {
+            fail(new TimeoutException("The asynchronous request timed out"));
+        }
+
+        @Override
+        public void onError(AsyncEvent event) {
+            fail(new ClosedChannelException());
+        }
+
+        @Override
+        public void onComplete(AsyncEvent event) {
+            if (comesBack) {
+                // No effect if the request did come back, and was finished then.
+                fail(new ClosedChannelException());
+            }
+            exchange.withCapture(capture -> capture.end(false));
+            exchange.ends.held().discard();
+        }
+
+        @Override
+        public void onStartAsync(AsyncEvent event) {
+            // The filter adds a listener for the next round.
+        }
+
+        private void fail(Throwable failure) {
+            exchange.withCapture(capture -> capture.workEnded(failure));
+        }
+    }
+}

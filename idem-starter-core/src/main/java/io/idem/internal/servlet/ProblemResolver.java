@@ -1,0 +1,148 @@
+package io.idem.internal.servlet;
+
+import io.idem.IdempotencyException;
+import io.idem.internal.observation.CallListener;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.json.JsonWriter;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.MessageSource;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.util.StringUtils;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.context.request.RequestAttributes;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.context.request.ServletRequestAttributes;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.support.RequestContextUtils;
+import org.springframework.web.util.DisconnectedClientHelper;
+
+/** Sees every exception first: tells the exchange of it, and answers a refusal before a catch-all can swallow it. */
+public final class ProblemResolver implements HandlerExceptionResolver, CallListener, Ordered {
+
+    private static final Logger log = LoggerFactory.getLogger(ProblemResolver.class);
+    private static final String HAS_GUARDED_CALL = ProblemResolver.class.getName();
+
+    private final MessageSource messages;
+    private final Supplier<RefusalHandlers> applicationHandlers;
+    private final ObjectProvider<HandlerExceptionResolver> resolvers;
+
+    public ProblemResolver(ApplicationContext context) {
+        this.messages = context;
+        this.applicationHandlers = SingletonSupplier.of(() -> new RefusalHandlers(context));
+        this.resolvers = context.getBeanProvider(HandlerExceptionResolver.class);
+    }
+
+    /** Notes the requests in which a guarded call is made, also by a handler that is not guarded itself. */
+    @Override
+    public Span started(String operation) {
+        if (RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes) {
+            try {
+                attributes.setAttribute(HAS_GUARDED_CALL, true, RequestAttributes.SCOPE_REQUEST);
+            } catch (IllegalStateException over) {
+                // An executor has carried the attributes past the request's end.
+            }
+        }
+        return Span.NONE;
+    }
+
+    @Override
+    public @Nullable ModelAndView resolveException(
+            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {
+        HandlerCall call = Exchange.callOf(Exchange.of(request));
+        if (call != null && call.failed(exception)) {
+            return new ModelAndView();
+        }
+        if (response.isCommitted()) {
+            return null;
+        }
+        IdempotencyException refusal = IdempotencyException.in(exception).orElse(null);
+        if (refusal == null) {
+            boolean mistakable = request.getAttribute(HAS_GUARDED_CALL) != null
+                    && DisconnectedClientHelper.isClientDisconnectedException(exception);
+            return mistakable ? resolveBrokenConnection(request, response, handler, exception) : null;
+        }
+        refusal.retryAfter()
+                .map(wait -> Math.max(1, wait.plusMillis(999).toSeconds()))
+                .ifPresent(seconds -> response.setHeader(HttpHeaders.RETRY_AFTER, seconds.toString()));
+        ModelAndView handled = applicationHandlers.get().resolveException(request, response, handler, refusal);
+        if (handled != null) {
+            return handled;
+        }
+        write(refusal, RequestContextUtils.getLocale(request), response);
+        return new ModelAndView();
+    }
+
+    /**
+     * Spring takes any "end of stream" or "connection reset" for the client's leaving, a database's or a gateway's too, and
+     * answers nothing. The client is still there, and would read that as 200. So the other resolvers get their turn from
+     * here, and silence is no answer.
+     */
+    private ModelAndView resolveBrokenConnection(
+            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {
+        ModelAndView view = resolvers
+                .orderedStream()
+                .filter(other -> other != this)
+                .flatMap(other -> Stream.ofNullable(other.resolveException(request, response, handler, exception)))
+                .findFirst()
+                .orElseGet(ModelAndView::new);
+        if (view.isEmpty()
+                && !response.isCommitted()
+                && response.getStatus() < 300
+                && response.getContentType() == null) {
+            log.error("A connection broke in a request with a guarded call", exception);
+            try {
+                response.sendError(500);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return view;
+    }
+
+    private void write(IdempotencyException refusal, Locale locale, HttpServletResponse response) {
+        Map<String, Object> problem = new LinkedHashMap<>();
+        problem.put("title", StringUtils.capitalize(refusal.code().replace('-', ' ')));
+        problem.put("status", refusal.status());
+        problem.put("code", refusal.code());
+        problem.put("detail", detail(refusal, locale));
+        response.setStatus(refusal.status());
+        response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+        try {
+            response.getOutputStream()
+                    .write(JsonWriter.standard().writeToString(problem).getBytes(StandardCharsets.UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private String detail(IdempotencyException refusal, Locale locale) {
+        for (String code : refusal.getCodes()) {
+            String replaced = messages.getMessage(code, refusal.getArguments(), "", locale);
+            if (replaced != null && !replaced.isEmpty()) {
+                return replaced;
+            }
+        }
+        return refusal.detail(locale);
+    }
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+}

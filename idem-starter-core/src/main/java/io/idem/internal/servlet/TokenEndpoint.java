@@ -1,0 +1,74 @@
+package io.idem.internal.servlet;
+
+import io.idem.IdempotencyTokens;
+import io.idem.Idempotent;
+import io.idem.KeySource;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.boot.json.JsonWriter;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestMethod;
+import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
+
+/** {@code POST /idem/tokens/{name}}. It writes its own JSON, so that no response envelope changes its shape. */
+public record TokenEndpoint(Set<String> operations, IdempotencyTokens tokens, Function<String, Duration> ttl) {
+
+    /**
+     * Adds the endpoint if a handler takes tokens. It goes among the application's own handlers, so that its interceptors
+     * and CORS settings apply.
+     */
+    public static void register(
+            RequestMappingHandlerMapping mappings,
+            String path,
+            IdempotencyTokens tokens,
+            Function<String, Duration> ttl) {
+        Set<String> operations = mappings.getHandlerMethods().values().stream()
+                .flatMap(handler -> Stream.ofNullable(
+                        AnnotatedElementUtils.findMergedAnnotation(handler.getMethod(), Idempotent.class)))
+                .filter(annotation -> annotation.source() == KeySource.TOKEN)
+                .map(annotation -> annotation.name().strip())
+                .collect(Collectors.toSet());
+        if (!operations.isEmpty()) {
+            new TokenEndpoint(operations, tokens, ttl).registerIn(mappings, path);
+        }
+    }
+
+    private void registerIn(RequestMappingHandlerMapping mappings, String path) {
+        mappings.registerMapping(
+                RequestMappingInfo.paths(StringUtils.trimTrailingCharacter(path, '/') + "/{name}")
+                        .methods(RequestMethod.POST)
+                        .options(mappings.getBuilderConfiguration())
+                        .build(),
+                this,
+                ClassUtils.getMethod(TokenEndpoint.class, "issue", String.class, HttpServletResponse.class));
+    }
+
+    public void issue(@PathVariable("name") String name, HttpServletResponse response) throws IOException {
+        response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
+        if (!operations.contains(name)) {
+            // Not sendError: behind Spring Security, the error page would turn this into 401.
+            response.setStatus(HttpServletResponse.SC_NOT_FOUND);
+            return;
+        }
+        Map<String, Object> body = new LinkedHashMap<>();
+        body.put("token", tokens.issue(name));
+        body.put("expiresIn", ttl.apply(name).toSeconds());
+        response.setContentType(MediaType.APPLICATION_JSON_VALUE);
+        response.getOutputStream()
+                .write(JsonWriter.standard().writeToString(body).getBytes(StandardCharsets.UTF_8));
+    }
+}

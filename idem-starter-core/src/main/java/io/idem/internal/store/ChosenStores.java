@@ -1,0 +1,33 @@
+package io.idem.internal.store;
+
+import io.idem.spi.Bytes;
+import io.idem.spi.IdempotencyStore;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stores that the application has.
+ *
+ * @param truth the store that decides
+ * @param cache the Redis before it, if there are both
+ */
+public record ChosenStores(IdempotencyStore truth, @Nullable RecordCache cache) {
+
+    /** The truth for one call, which stays the same when its renewals and its last write run on other threads. */
+    public IdempotencyStore pinned() {
+        return truth instanceof TableStore table ? table.pinned() : truth;
+    }
+
+    /** An id for use outside its database: two tenants' databases may each have it, and share a Redis and a node. */
+    public static Bytes qualify(Bytes id, IdempotencyStore pinned) {
+        if (!(pinned instanceof TableStore table) || table.route().isEmpty()) {
+            return id;
+        }
+        byte[] route = table.route().getBytes(StandardCharsets.UTF_8);
+        return Bytes.of(ByteBuffer.allocate(id.length() + route.length)
+                .put(id.array())
+                .put(route)
+                .array());
+    }
+}

@@ -1,0 +1,23 @@
+package io.idem.internal.store;
+
+import io.idem.spi.Bytes;
+import io.idem.spi.Label;
+import io.idem.spi.SearchableStore;
+import io.idem.spi.TransactionalStore;
+import java.time.Instant;
+
+/** idem's own table. It signs tokens in place of storing them, and may stand behind a routing data source. */
+public interface TableStore extends TransactionalStore, SearchableStore {
+
+    /** The table in the database that this thread is routed to now, for use from any thread. */
+    TableStore pinned();
+
+    /** Tells the databases behind one routing data source apart; empty where there is one database. */
+    String route();
+
+    /** The time in the one database that all nodes agree on. */
+    Instant now();
+
+    /** Keeps the candidate there for ever, unless a secret has this id already. Returns the one that is kept. */
+    Bytes secret(Bytes id, Label label, Bytes candidate);
+}

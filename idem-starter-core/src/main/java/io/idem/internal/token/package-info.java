@@ -1,0 +1,3 @@
+/** One-time tokens. */
+@org.jspecify.annotations.NullMarked
+package io.idem.internal.token;

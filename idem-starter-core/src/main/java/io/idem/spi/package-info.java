@@ -1,0 +1,3 @@
+/** What a store implements. Start at {@link io.idem.spi.IdempotencyStore}. */
+@org.jspecify.annotations.NullMarked
+package io.idem.spi;

@@ -1,8 +1,0 @@
-package io.idem.store;
-
-/** The purge of a table, as metrics see it. */
-public interface Purging {
-
-    /** How many expired rows this node has deleted since it started. */
-    long rowsPurged();
-}

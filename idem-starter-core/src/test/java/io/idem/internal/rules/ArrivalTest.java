@@ -1,0 +1,86 @@
+package io.idem.internal.rules;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.idem.KeyScope;
+import io.idem.internal.key.Caller;
+import io.idem.internal.key.Identities;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
+import io.idem.spi.StoredRecord;
+import java.time.Duration;
+import java.time.Instant;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a call does with whatever its claim has met. */
+class ArrivalTest {
+
+    private static final Instant NOW = Instant.parse("2026-01-01T00:00:00Z");
+    private static final Duration LEASE = Duration.ofSeconds(10);
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            # The record     | its lease ends in | request | caller      | may take over | verdict
+            CLAIMED          |   1               | same    | same        | true          | WAIT
+            CLAIMED          |   1               | other   | other       | false         | WAIT
+            CLAIMED          |   0               | same    | same        | false         | OUTCOME_UNKNOWN
+            CLAIMED          |   0               | same    | same        | true          | TAKE_OVER
+            CLAIMED          |   0               | other   | same        | true          | KEY_REUSED
+            CLAIMED          |   0               | same    | other       | true          | KEY_REUSED
+            CLAIMED          |   0               | same    | credentials | true          | OUTCOME_UNKNOWN
+            RESULT_TO_FOLLOW |  -9               | same    | same        | true          | WAIT
+            RESULT_TO_FOLLOW | -10               | same    | same        | true          | REPLAY
+            DONE             |   0               | same    | same        | true          | REPLAY
+            DONE             |   0               | other   | same        | false         | KEY_REUSED
+            DONE             |   0               | same    | other       | false         | KEY_REUSED
+            DONE             |   0               | same    | credentials | false         | CALLER_CHANGED
+            """)
+    void aFoundRecord(
+            StoredRecord.State state,
+            int leaseLeft,
+            String request,
+            String caller,
+            boolean mayTakeOver,
+            Verdict verdict) {
+        Claim first = claim("same", "same");
+        StoredRecord record = new StoredRecord(
+                first.id(),
+                first.owner(),
+                state,
+                first.fingerprint(),
+                first.audience(),
+                first.label(),
+                null,
+                NOW,
+                NOW.plusSeconds(leaseLeft),
+                Instant.MAX,
+                NOW);
+
+        assertThat(new Arrival(claim(request, caller), mayTakeOver, NOW).verdictOn(new ClaimResult.Found(record)))
+                .isEqualTo(verdict);
+    }
+
+    @Test
+    void noRecord() {
+        Claim claim = claim("same", "same");
+        Arrival arrival = new Arrival(claim, false, null);
+        ClaimResult won = new ClaimResult.Won(NOW);
+
+        assertThat(arrival.verdictOn(won)).isEqualTo(Verdict.RUN);
+        assertThat(arrival.verdictOn(ClaimResult.BUSY)).isEqualTo(Verdict.WAIT);
+        assertThat(arrival.verdictOn(ClaimResult.NO_TOKEN)).isEqualTo(Verdict.TOKEN_INVALID);
+        assertThat(new Arrival(claim, false, NOW.plusMillis(1)).verdictOn(won)).isEqualTo(Verdict.RUN);
+        assertThat(new Arrival(claim, false, NOW).verdictOn(won)).isEqualTo(Verdict.TOKEN_INVALID);
+    }
+
+    private static Claim claim(String request, String who) {
+        Caller caller = who.equals("other") ? Caller.named("other", "") : new Caller(null, who, null, null, "");
+        return new Identities("tests")
+                .ofBusinessKey("pay", "key", KeyScope.AUTO, caller, Bytes.of(request.getBytes(UTF_8)))
+                .claim(LEASE, Duration.ofDays(1));
+    }
+}
