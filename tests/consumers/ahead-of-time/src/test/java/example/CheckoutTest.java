@@ -45,7 +45,7 @@ class CheckoutTest {
             }
         }
         assertThat(hints.toString())
-                .contains("io.idem.messages", ".lua", "example.Checkout$Charge", "io.idem.web.TokenEndpoint");
+                .contains("io.idem.messages", ".lua", "example.Checkout$Charge", "servlet.TokenEndpoint");
     }
 
     private static String token(RestClient client) {

@@ -19,7 +19,7 @@ class KeyPartsTest {
             "null ?: 'order:' + #id"                           | order:a1
             "('order:' + #id).toUpperCase()"                   | ORDER:A1
             "'order'.concat(':' + #id)"                        | order:a1
-            "('order:' + #id).hashCode()"                      | 1234325516
+            "('order:' + #id).hashCode()"                      | 1234269084
             "new String('order:' + #id)"                       | order:a1
             "T(String).format('order:%s', #id)"                | order:a1
             "T(java.util.Objects).toString(#id).toUpperCase()" | A1
