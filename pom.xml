@@ -23,6 +23,7 @@
     <module>idem-starter-redis</module>
     <module>tests/servers</module>
     <module>tests/behaviour</module>
+    <module>tests/effects</module>
     <module>tests/messaging</module>
     <module>tests/chaos</module>
     <module>tests/scale</module>
@@ -43,6 +44,8 @@
     <spring-boot.version>3.5.16</spring-boot.version>
     <!-- As in Boot 4.1.3. It shares jackson-annotations 2.21 with Boot 3.5's Jackson 2. -->
     <jackson3.version>3.1.8</jackson3.version>
+    <druid.version>1.2.28</druid.version>
+    <feign.version>13.6</feign.version>
     <jspecify.version>1.0.0</jspecify.version>
     <jqwik.version>1.9.3</jqwik.version>
     <!-- The last that runs on JDK 17. -->

@@ -19,6 +19,9 @@ const MISHAPS = {
             throw new TypeError('The response was lost');
         },
     },
+    charged: {
+        path: 'payments', request: 'Try', counts: ['charge', 'charge', 'charges'], annotation: '@Idempotent, idempotency.step("charge", …)',
+    },
     callbacks: {
         path: 'callbacks', request: 'Callback', counts: ['payment', 'payment', 'payments'], annotation: '@Idempotent(key = "#callback.id")',
         repeats: 4,
@@ -60,16 +63,16 @@ function element(tag, className, ...children) {
 
 function answerCell({ lost, status, replayed, text }) {
     if (lost) return element('td', '', element('span', 'chip bad', 'lost'), ' ', element('span', 'quiet', 'no answer'));
-    const chip = replayed ? element('span', 'chip replay', `${status} replayed`) : element('span', 'chip', status);
+    const chip = replayed ? element('span', 'chip replay', `${status} replayed`) : element('span', status < 500 ? 'chip' : 'chip bad', status);
     return element('td', '', chip, ' ', element('code', '', text));
 }
 
 function show(section, mishap, log, rows) {
     const [kind, one, many] = mishap.counts;
-    const first = Math.min(...rows.map(row => row.attempt));
+    const isFirst = row => rows.every(other => other.kind !== row.kind || other.attempt >= row.attempt);
     section.querySelector('tbody').replaceChildren(...log.map((entry, index) => {
         const left = rows.filter(row => row.attempt === index + 1).map(row =>
-            element('span', `row ${row.attempt === first ? 'good' : 'bad'}`, element('b', '', row.kind), ` ${row.content}`));
+            element('span', `row ${isFirst(row) ? 'good' : 'bad'}`, element('b', '', row.kind), ` ${row.content}`));
         return element('tr', '',
             element('td', '', `${mishap.request} ${index + 1}`),
             answerCell(entry),

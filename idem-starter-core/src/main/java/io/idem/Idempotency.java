@@ -2,6 +2,8 @@ package io.idem;
 
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,77 @@ public interface Idempotency {
      * @throws IllegalStateException outside a guarded call, and in one without a key, such as {@link KeySource#CONTENT}
      */
     String stepKey(String step);
+
+    /**
+     * Prepares a step of the call that runs on this thread. Its result is stored in a commit of its own, so a retry of
+     * the call gets that result and goes on after it. What happens inside a step is the step's, and not the call's.
+     *
+     * @param name up to 200 characters; a name that comes again in one call is replayed
+     */
+    default <T> Step<T> step(String name, Class<T> type) {
+        return step(name, ParameterizedTypeReference.<T>forType(type));
+    }
+
+    /** Prepares a step whose result is replayed as the given generic type. */
+    <T> Step<T> step(String name, ParameterizedTypeReference<T> type);
+
+    /** Prepares a step without a result. */
+    VoidStep step(String name);
+
+    /** One step. Its options mean what the attributes of {@link Idempotent} with the same names mean. */
+    interface Step<T> {
+
+        /** A step's work. It gets the {@link #stepKey} of the step's name, to send to the other service. */
+        @FunctionalInterface
+        interface Work<T, E extends Exception> {
+            T run(String key) throws E;
+        }
+
+        default Step<T> recover(Supplier<Optional<T>> lookUp) {
+            return recover(key -> lookUp.get());
+        }
+
+        /** The look-up gets the step's key. */
+        Step<T> recover(Function<String, Optional<T>> lookUp);
+
+        Step<T> whenInDoubt(WhenInDoubt whenInDoubt);
+
+        /** Adds one exception type; call it again for more. */
+        Step<T> inDoubtFor(Class<? extends Throwable> type);
+
+        /**
+         * Runs the work, or returns what its first run returned.
+         *
+         * @throws IllegalStateException outside a guarded call, in one without a key, and if the work writes in the
+         *     call's own transaction, where a rollback would undo it under a finished step
+         */
+        <E extends Exception> T run(Work<? extends T, E> work) throws E;
+    }
+
+    /** A {@link Step} without a result. */
+    interface VoidStep {
+
+        /** A step's work. It gets the {@link #stepKey} of the step's name, to send to the other service. */
+        @FunctionalInterface
+        interface VoidWork<E extends Exception> {
+            void run(String key) throws E;
+        }
+
+        default VoidStep recover(BooleanSupplier wasDone) {
+            return recover(key -> wasDone.getAsBoolean());
+        }
+
+        /** The look-up gets the step's key. It says whether the work was done, and throws if it cannot tell. */
+        VoidStep recover(Predicate<String> wasDone);
+
+        VoidStep whenInDoubt(WhenInDoubt whenInDoubt);
+
+        /** Adds one exception type; call it again for more. */
+        VoidStep inDoubtFor(Class<? extends Throwable> type);
+
+        /** Runs the work, unless it has finished before. */
+        <E extends Exception> void run(VoidWork<E> work) throws E;
+    }
 
     /** One call. Its options mean what the attributes of {@link Idempotent} with the same names mean. */
     interface Call<T> {

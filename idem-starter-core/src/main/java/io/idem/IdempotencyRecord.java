@@ -1,6 +1,7 @@
 package io.idem;
 
 import java.time.Instant;
+import java.util.List;
 
 /**
  * What is known about one key, as of the moment it was read. It never holds the request or the result.
@@ -10,6 +11,8 @@ import java.time.Instant;
  * @param caller who made the first call; empty if unidentified
  * @param traceId the trace of the first run; empty without tracing
  * @param endedAt when the last run was completed or fell in doubt; while it runs, when its lease ends
+ * @param effects what a call in doubt has left behind, such as {@code POST gateway.example/charges}, as far as is known
+ * @param steps the steps that the call has begun, in their order
  */
 public record IdempotencyRecord(
         String id,
@@ -20,12 +23,23 @@ public record IdempotencyRecord(
         String traceId,
         Instant createdAt,
         Instant endedAt,
-        Instant expiresAt) {
+        Instant expiresAt,
+        List<String> effects,
+        List<Step> steps) {
+
+    /**
+     * A step, which has a record of its own.
+     *
+     * @param id for {@link IdempotencyRecords#findById}
+     */
+    public record Step(String name, State state, String id) {}
 
     public enum State {
         RUNNING,
         DONE,
         /** The call ended, or went silent, without saying whether it took effect. */
-        IN_DOUBT
+        IN_DOUBT,
+        /** The call has failed after a step. A retry goes on from there; until one comes, the step stands alone. */
+        UNFINISHED
     }
 }

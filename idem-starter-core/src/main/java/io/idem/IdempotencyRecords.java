@@ -23,13 +23,13 @@ public interface IdempotencyRecords {
     /** Finds a record by the id that logs and listings show. */
     Optional<IdempotencyRecord> findById(String id);
 
-    /** Lists up to {@code limit} of this namespace's records in doubt. */
+    /** Lists up to {@code limit} of this namespace's records that are in doubt or unfinished. */
     List<IdempotencyRecord> listInDoubt(int limit);
 
-    /** Says that the call took no effect: the next repeat runs. */
+    /** Says that the call took no effect: the next repeat runs, and so do all its steps. */
     boolean free(IdempotencyRecord record);
 
-    /** Says that a call in doubt took effect. Repeats never run, and get {@code result-not-kept}. */
+    /** Says that a call in doubt, or an unfinished one, took effect. Repeats never run, and get {@code result-not-kept}. */
     boolean settle(IdempotencyRecord record);
 
     /**

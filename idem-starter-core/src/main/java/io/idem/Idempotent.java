@@ -10,7 +10,8 @@ import java.lang.annotation.Target;
  * Makes a bean's method take effect once per key. Every repeat gets the first answer.
  *
  * <p>With the table, and a write transaction on its {@code DataSource}, the record commits together with the method's
- * rows. Otherwise the call holds a lease, and a crash leaves it <em>in doubt</em> instead of running it again.
+ * rows. Otherwise the call holds a lease. idem watches what the method writes and sends, and lets a failed call run
+ * again only if it has left nothing behind. If it has, or may have, the call is <em>in doubt</em>.
  *
  * <p>Expressions are SpEL over the method's parameters. Durations have a unit ({@code "30s"}, {@code "7d"},
  * {@code "PT2H"}) and may be {@code ${placeholders}}. As with {@code @Transactional}, a call from the same object
@@ -27,7 +28,7 @@ public @interface Idempotent {
      */
     String name() default "";
 
-    /** Where the key comes from, unless {@link #key} is set. */
+    /** Where the key comes from, unless {@link #key} is set. A service's method takes it from the current request. */
     KeySource source() default KeySource.HEADER;
 
     /** An expression for a business key, such as {@code "#event.paymentId"}. Null or blank is a missing key. */
@@ -52,8 +53,8 @@ public @interface Idempotent {
     String waitFor() default "";
 
     /**
-     * An expression over {@code #result}. True says that nothing was done: the key is freed, and the
-     * transaction that the method runs in is rolled back.
+     * An expression over {@code #result}. True says that the call has failed: the transaction that the method runs in is
+     * rolled back, and the key is freed unless something else stands.
      */
     String unless() default "";
 
@@ -71,8 +72,9 @@ public @interface Idempotent {
     WhenInDoubt whenInDoubt() default WhenInDoubt.REJECT;
 
     /**
-     * Exceptions, also as causes, after which the outcome is unknown. Set it on methods that act outside their
-     * transaction: the claim then commits before that transaction begins, so a rollback does not erase it.
+     * Exceptions, also as causes, after which the outcome is unknown. Set it on a method with an effect that idem
+     * cannot see, such as a provider's SDK: the claim then commits before the method's transaction begins, and the
+     * effect counts as standing once the method has returned, or the database has failed.
      */
     Class<? extends Throwable>[] inDoubtFor() default {};
 }

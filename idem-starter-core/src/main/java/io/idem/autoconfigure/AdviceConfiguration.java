@@ -3,7 +3,9 @@ package io.idem.autoconfigure;
 import io.idem.internal.aop.GuardAdvisor;
 import io.idem.internal.aop.GuardInstaller;
 import io.idem.internal.aop.Guards;
+import io.idem.internal.blocking.CallStack;
 import io.idem.internal.blocking.Transactions;
+import io.idem.internal.watch.DataSources;
 import java.util.List;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -22,7 +24,7 @@ import org.springframework.core.type.AnnotationMetadata;
 /** The parts that must be there before the application's beans are. They depend on none of those. */
 @Configuration(proxyBeanMethods = false)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-@Import(AdviceConfiguration.Proxying.class)
+@Import({AdviceConfiguration.Proxying.class, WatchConfiguration.class})
 class AdviceConfiguration {
 
     @Bean
@@ -49,8 +51,9 @@ class AdviceConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static Transactions idemTransactions(ConfigurableListableBeanFactory beans) {
-        Transactions transactions = new Transactions();
+    static Transactions idemTransactions(
+            ConfigurableListableBeanFactory beans, CallStack calls, DataSources dataSources) {
+        Transactions transactions = new Transactions(calls, dataSources::isWatched);
         List.of(beans.getSingletonNames()).forEach(name -> transactions.follow(beans.getSingleton(name)));
         return transactions;
     }

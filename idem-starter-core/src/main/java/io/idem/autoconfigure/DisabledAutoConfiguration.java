@@ -3,6 +3,9 @@ package io.idem.autoconfigure;
 import io.idem.Idempotency;
 import io.idem.IdempotencyRecords;
 import io.idem.IdempotencyTokens;
+import io.idem.Idempotent;
+import io.idem.KeySource;
+import io.idem.internal.aop.Guards;
 import io.idem.internal.blocking.Records;
 import io.idem.internal.blocking.Unguarded;
 import io.idem.internal.codec.StoredValues;
@@ -11,7 +14,10 @@ import io.idem.internal.servlet.TokenEndpoint;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.store.MemoryStore;
 import java.time.Duration;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -23,6 +29,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.web.servlet.DispatcherServlet;
 
 /** With {@code idem.enabled=false}, code that uses idem's beans still starts, and every call just runs. */
@@ -63,7 +70,22 @@ public final class DisabledAutoConfiguration {
             return WebConfiguration.withMappings(
                     context,
                     mappings -> TokenEndpoint.register(
-                            mappings, properties.token().path(), tokens, name -> Duration.ofDays(1)));
+                            mappings,
+                            properties.token().path(),
+                            tokenOperations(context),
+                            tokens,
+                            name -> Duration.ofDays(1)));
+        }
+
+        private static Set<String> tokenOperations(ApplicationContext context) {
+            return Stream.of(context.getBeanDefinitionNames())
+                    .flatMap(name -> Stream.ofNullable(context.getType(name, false)))
+                    .flatMap(type -> Guards.methodsOf(type).stream())
+                    .flatMap(method ->
+                            Stream.ofNullable(AnnotatedElementUtils.findMergedAnnotation(method, Idempotent.class)))
+                    .filter(annotation -> annotation.source() == KeySource.TOKEN)
+                    .map(annotation -> annotation.name().strip())
+                    .collect(Collectors.toSet());
         }
     }
 }

@@ -1,9 +1,10 @@
 package io.idem.autoconfigure;
 
 import io.idem.Idempotent;
-import io.idem.internal.observation.StoreTimings;
 import io.idem.internal.store.RecordCache;
+import io.idem.internal.store.StoreViews;
 import io.idem.internal.store.TableStore;
+import io.idem.spi.IdempotencyStore;
 import io.idem.spi.TransactionalStore;
 import java.lang.reflect.Method;
 import java.util.List;
@@ -45,8 +46,9 @@ final class Hints implements RuntimeHintsRegistrar, BeanRegistrationAotProcessor
         }
         // A held response as it is forwarded.
         hints.proxies().registerJdkProxy(TypeReference.of("jakarta.servlet.http.HttpServletResponse"));
-        for (Class<?> store : List.of(TableStore.class, TransactionalStore.InTransaction.class, RecordCache.class)) {
-            Class<?>[] timed = StoreTimings.INTERFACES.get(store);
+        for (Class<?> store : List.of(
+                IdempotencyStore.class, TableStore.class, TransactionalStore.InTransaction.class, RecordCache.class)) {
+            Class<?>[] timed = StoreViews.INTERFACES.get(store);
             hints.proxies().registerJdkProxy(timed);
             Stream.of(timed)
                     .forEach(type -> hints.reflection().registerType(type, MemberCategory.INVOKE_DECLARED_METHODS));

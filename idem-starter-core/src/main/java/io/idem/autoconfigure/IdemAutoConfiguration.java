@@ -7,6 +7,7 @@ import io.idem.IdempotencySetupException;
 import io.idem.codec.ResultCodec;
 import io.idem.internal.aop.GuardedCalls;
 import io.idem.internal.aop.Guards;
+import io.idem.internal.blocking.CallStack;
 import io.idem.internal.blocking.Engine;
 import io.idem.internal.blocking.Lambdas;
 import io.idem.internal.blocking.Locks;
@@ -24,12 +25,14 @@ import io.idem.internal.store.Backlog;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.store.MemoryStore;
 import io.idem.internal.store.RecordCache;
+import io.idem.internal.store.StoreViews;
 import io.idem.internal.store.TableStore;
 import io.idem.internal.token.Tokens;
 import io.idem.spi.IdempotencyStore;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -58,7 +61,10 @@ public final class IdemAutoConfiguration {
     @Lazy(false)
     @ConditionalOnMissingBean
     ChosenStores idemStores(
-            IdemProperties properties, ObjectProvider<IdempotencyStore> stores, ObjectProvider<StoreTimings> metrics) {
+            IdemProperties properties,
+            ObjectProvider<IdempotencyStore> stores,
+            ObjectProvider<StoreTimings> metrics,
+            CallStack calls) {
         if (properties.memory().enabled()) {
             return new ChosenStores(new MemoryStore(), null);
         }
@@ -76,7 +82,10 @@ public final class IdemAutoConfiguration {
             }
         }
         if (truth != null) {
-            return new ChosenStores(truth, redis);
+            // What the store itself writes is no effect of the call.
+            StoreViews.Around unwatched = (store, method, arguments) ->
+                    calls.runHarmless(() -> AopUtils.invokeJoinpointUsingReflection(store, method, arguments));
+            return new ChosenStores(StoreViews.of(IdempotencyStore.class, truth, unwatched), redis);
         }
         if (redis != null) {
             return new ChosenStores(redis, null);

@@ -34,6 +34,7 @@ public record IdemProperties(
         @DefaultValue("1MB") DataSize maxResultSize,
         @DefaultValue Http http,
         @DefaultValue Token token,
+        @DefaultValue SafeToRepeat safeToRepeat,
         @DefaultValue Map<String, Operation> operations,
         @DefaultValue Memory memory) {
 
@@ -84,6 +85,16 @@ public record IdemProperties(
             @DefaultValue("/idem/tokens") String path,
             @DefaultValue("false") boolean bindAddress,
             @DefaultValue("1200") int maxPerMinute) {}
+
+    /**
+     * What a failed call may have done, and still be retried.
+     *
+     * @param urls Hosts and paths, such as search.example/query or /audit/*, to which a request does no harm when it is
+     *     sent again.
+     * @param tables Tables and functions, such as audit_*, to which a write does no harm when it is made again.
+     */
+    public record SafeToRepeat(
+            @DefaultValue List<String> urls, @DefaultValue List<String> tables) {}
 
     /**
      * One operation.

@@ -5,7 +5,7 @@ import io.idem.internal.aop.HttpCall;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.config.Durations;
 import io.idem.internal.key.RequestFacts;
-import io.idem.internal.servlet.Exchange;
+import io.idem.internal.servlet.CurrentRequests;
 import io.idem.internal.servlet.ExchangeStarter;
 import io.idem.internal.servlet.GuardedRoutes;
 import io.idem.internal.servlet.HandlerTerms;
@@ -41,7 +41,7 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(DispatcherServlet.class)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-@Import({GuardedRoutes.class, Renderer.class, ProblemResolver.class})
+@Import({CurrentRequests.class, GuardedRoutes.class, Renderer.class, ProblemResolver.class})
 class WebConfiguration {
 
     @Bean
@@ -62,12 +62,6 @@ class WebConfiguration {
         // Also after the application's filters that have no order.
         filter.setMatchAfter(true);
         return filter;
-    }
-
-    @Bean
-    @ConditionalOnMissingBean
-    HttpCall.Source idemHttpCalls() {
-        return Exchange::dispatchedTo;
     }
 
     @Bean
@@ -131,7 +125,12 @@ class WebConfiguration {
             context.getBeansOfType(RequestMappingHandlerMapping.class)
                     .values()
                     .forEach(each -> routes.add(each.getHandlerMethods()));
-            TokenEndpoint.register(mappings, properties.token().path(), tokens, tokens::ttl);
+            TokenEndpoint.register(
+                    mappings,
+                    properties.token().path(),
+                    context.getBean(Guards.class).tokenOperations(),
+                    tokens,
+                    tokens::ttl);
         });
     }
 

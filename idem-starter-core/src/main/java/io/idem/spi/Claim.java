@@ -2,6 +2,7 @@ package io.idem.spi;
 
 import java.time.Duration;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt's bid for a record.
@@ -11,6 +12,7 @@ import java.util.UUID;
  * @param lease how long the record counts as running without a renewal
  * @param retention how long the record stays after its completion, or after its lease has lapsed
  * @param needsToken whether the claim must take a token that a {@link TokenStore} holds under this id
+ * @param note what the unfinished call has left behind, which stores keep without reading it; never empty
  */
 public record Claim(
         Bytes id,
@@ -20,20 +22,35 @@ public record Claim(
         Label label,
         Duration lease,
         Duration retention,
-        boolean needsToken) {
+        boolean needsToken,
+        @Nullable Bytes note) {
+
+    /** A claim that needs no token and has no note. */
+    public Claim(
+            Bytes id, UUID owner, Bytes fingerprint, Bytes audience, Label label, Duration lease, Duration retention) {
+        this(id, owner, fingerprint, audience, label, lease, retention, false, null);
+    }
 
     /** Long enough to mean never, and short enough for every store's date type. */
     public static final Duration FOREVER = Duration.ofDays(365_000);
 
     /** A claim that keeps what the record says about its request. */
     public static Claim like(StoredRecord record, UUID owner, Duration lease, Duration retention) {
-        return new Claim(
-                record.id(), owner, record.fingerprint(), record.audience(), record.label(), lease, retention, false);
+        return new Claim(record.id(), owner, record.fingerprint(), record.audience(), record.label(), lease, retention);
     }
 
     /** The same claim with no lease. Written to a store, it leaves the record in doubt until it is completed. */
     public Claim lapsed() {
-        return new Claim(id, owner, fingerprint, audience, label, Duration.ZERO, retention, needsToken);
+        return new Claim(id, owner, fingerprint, audience, label, Duration.ZERO, retention, needsToken, note);
+    }
+
+    public Claim withNote(@Nullable Bytes note) {
+        return new Claim(id, owner, fingerprint, audience, label, lease, retention, needsToken, note);
+    }
+
+    /** The same bid for another record. */
+    public Claim under(Bytes id) {
+        return new Claim(id, owner, fingerprint, audience, label, lease, retention);
     }
 
     /** How long a running record stays if nothing more is heard of it. */

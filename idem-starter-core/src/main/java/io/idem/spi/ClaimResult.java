@@ -1,6 +1,7 @@
 package io.idem.spi;
 
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** What a claim came to. */
 public sealed interface ClaimResult {
@@ -8,8 +9,17 @@ public sealed interface ClaimResult {
     ClaimResult BUSY = new Busy();
     ClaimResult NO_TOKEN = new NoToken();
 
-    /** The record is the claimant's, since this time on the store's clock. */
-    record Won(Instant at) implements ClaimResult {}
+    /**
+     * The record is the claimant's, since this time on the store's clock.
+     *
+     * @param mark what a {@link TransactionalStore} has found under the mark's id, if it was asked to look
+     */
+    record Won(Instant at, @Nullable StoredRecord mark) implements ClaimResult {
+
+        public Won(Instant at) {
+            this(at, null);
+        }
+    }
 
     /** Somebody else's record is there. */
     record Found(StoredRecord record) implements ClaimResult {}

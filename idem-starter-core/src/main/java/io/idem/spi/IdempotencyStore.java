@@ -20,7 +20,10 @@ public interface IdempotencyStore {
     /** Replaces a record with the claim if it is in doubt and still has that owner. True if the claim now owns it. */
     boolean takeOver(Claim claim, UUID previousOwner);
 
-    /** Restarts the lease of the owner's record, also one that has lapsed. False if the record is done. */
+    /**
+     * Restarts the lease of the owner's record, also one that has lapsed. False if the record is done. The record keeps its
+     * note unless the claim has one.
+     */
     boolean renew(Claim claim);
 
     /**

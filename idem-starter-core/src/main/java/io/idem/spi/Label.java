@@ -33,7 +33,8 @@ public record Label(String namespace, String operation, String key, String calle
         return namespace.equals(other.namespace) && operation.equals(other.operation) && key.equals(other.key);
     }
 
-    private static String readable(String text) {
+    /** The text as a label, a note or a log line may hold it. */
+    public static String readable(String text) {
         boolean plain = text.length() <= MAX_LENGTH;
         for (int i = 0; plain && i < text.length(); i++) {
             plain = text.charAt(i) >= ' ' && text.charAt(i) <= '~';

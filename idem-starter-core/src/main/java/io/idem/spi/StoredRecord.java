@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A record as a store read it. All times are on the store's clock.
  *
  * @param result null unless the record is done and its result was kept
+ * @param note the last {@linkplain Claim#note note} that was written; null once the record is done
  * @param leaseUntil when the lease ends; for a done record, when it was completed
  */
 public record StoredRecord(
@@ -18,6 +19,7 @@ public record StoredRecord(
         Bytes audience,
         Label label,
         @Nullable Bytes result,
+        @Nullable Bytes note,
         Instant createdAt,
         Instant leaseUntil,
         Instant expiresAt,
@@ -53,6 +55,7 @@ public record StoredRecord(
                 claim.audience(),
                 claim.label(),
                 result,
+                state == State.CLAIMED ? claim.note() : null,
                 createdAt,
                 now.plus(claim.lease()),
                 now.plus(claim.lifetime()),
@@ -85,6 +88,6 @@ public record StoredRecord(
     /** The same record, read at another time. */
     public StoredRecord readAt(Instant now) {
         return new StoredRecord(
-                id, owner, state, fingerprint, audience, label, result, createdAt, leaseUntil, expiresAt, now);
+                id, owner, state, fingerprint, audience, label, result, note, createdAt, leaseUntil, expiresAt, now);
     }
 }

@@ -3,11 +3,20 @@ package io.idem.spi;
 /**
  * A store whose records can commit together with the application's rows. Its own methods commit by themselves, apart
  * from any transaction that is open.
+ *
+ * <p>A claim vanishes with its transaction. So before a call acts outside that transaction, idem commits a second record,
+ * the <em>mark</em>, and each claim that wins looks for one. That look must not lock the mark, nor the place for one.
  */
 public interface TransactionalStore extends IdempotencyStore {
 
     /** What Spring binds a transaction on this store's database under, such as the {@code DataSource}. */
     Object transactionResource();
+
+    /** Like {@link #claim(Claim)}, and a claim that wins comes with the record under the mark's id. */
+    ClaimResult claim(Claim claim, Bytes markId);
+
+    /** This store for a call whose transaction is open, on any thread: it must not wait for the pool that has it. */
+    IdempotencyStore beside();
 
     /** The same records, read and written in the transaction that is open on the calling thread. */
     InTransaction inTransaction();
@@ -17,6 +26,13 @@ public interface TransactionalStore extends IdempotencyStore {
      * such a record does not expire meanwhile. Meeting another's record leaves the transaction able to commit.
      */
     interface InTransaction extends IdempotencyStore {
+
+        /**
+         * Like {@link TransactionalStore#claim(Claim, Bytes)}.
+         *
+         * @param first whether the transaction has just been begun, and has done nothing yet
+         */
+        ClaimResult claim(Claim claim, Bytes markId, boolean first);
 
         /** Like {@link #complete}, but leaves the record {@link StoredRecord.State#RESULT_TO_FOLLOW}. */
         boolean completeAheadOfResult(Claim claim);

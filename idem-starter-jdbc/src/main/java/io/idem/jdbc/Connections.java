@@ -5,6 +5,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -12,6 +14,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.jdbc.support.JdbcUtils;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -24,7 +28,7 @@ import org.springframework.util.ClassUtils;
  * @param target the database behind it, where it routes
  * @param waiters threads that wait for the pool on behalf of a thread that must not
  */
-record Connections(DataSource application, Supplier<DataSource> target, Executor waiters) {
+record Connections(DataSource application, Supplier<DataSource> target, SparePools spares, Executor waiters) {
 
     /** When every thread holds one connection and wants a second, the pool never frees up. */
     private static final Duration SECOND_CONNECTION_WAIT = Duration.ofSeconds(2);
@@ -49,8 +53,41 @@ record Connections(DataSource application, Supplier<DataSource> target, Executor
     /** The work is committed when this returns. */
     <T> T apart(Session.Work<T> work) {
         DataSource database = target.get();
-        Connection borrowed = HIBERNATE && database == application ? OpenInView.idleConnection(application) : null;
-        Connection connection = borrowed != null ? borrowed : open(database);
+        // Synchronization is also active where a transaction, and its connection, is suspended.
+        boolean holdsOne = TransactionSynchronizationManager.isSynchronizationActive()
+                || TransactionSynchronizationManager.hasResource(application)
+                || (HIBERNATE && OpenInView.holdsConnection(application));
+        return holdsOne ? beside(work) : closing(fromPool(database), work);
+    }
+
+    /** The same for a call that may hold a connection, on this thread or another. */
+    <T> T beside(Session.Work<T> work) {
+        DataSource database = target.get();
+        Connection idle = HIBERNATE && database == application ? OpenInView.idleConnection(application) : null;
+        if (idle != null) {
+            return on(idle, work);
+        }
+        Connection spare = spareFor(database);
+        return closing(spare != null ? spare : secondFromPool(database), work);
+    }
+
+    boolean hasSpare() {
+        return spares.beside(target.get()) != null;
+    }
+
+    <T> T onSpare(Session.Work<T> work) {
+        return closing(fromPool(Objects.requireNonNull(spares.beside(target.get()))), work);
+    }
+
+    private static <T> T closing(Connection connection, Session.Work<T> work) {
+        try {
+            return on(connection, work);
+        } finally {
+            JdbcUtils.closeConnection(connection);
+        }
+    }
+
+    private static <T> T on(Connection connection, Session.Work<T> work) {
         try {
             int usualWait = waitForReplies(connection, REPLY_WAIT_MILLIS);
             try {
@@ -62,11 +99,34 @@ record Connections(DataSource application, Supplier<DataSource> target, Executor
             }
         } catch (SQLException e) {
             throw failure(e);
-        } finally {
-            if (borrowed == null) {
-                JdbcUtils.closeConnection(connection);
-            }
         }
+    }
+
+    /** A wrapper around the pool may choose a tenant's schema, so there a spare serves only if it leads to the same. */
+    private @Nullable Connection spareFor(DataSource database) {
+        boolean plain = SparePools.isPlainPool(database);
+        DataSource pool = spares.beside(database);
+        if (pool == null || !(plain || TransactionSynchronizationManager.hasResource(application))) {
+            return null;
+        }
+        Connection spare = null;
+        try {
+            spare = pool.getConnection();
+            if (plain || placeOf(spare).equals(inTransaction(session -> placeOf(session.connection())))) {
+                return spare;
+            }
+        } catch (SQLException | StoreException e) {
+            LoggerFactory.getLogger(Connections.class).debug("Going on with the application's pool", e);
+        }
+        JdbcUtils.closeConnection(spare);
+        return null;
+    }
+
+    private static List<String> placeOf(Connection connection) throws SQLException {
+        return List.of(
+                String.valueOf(connection.getMetaData().getURL()),
+                String.valueOf(connection.getCatalog()),
+                String.valueOf(connection.getSchema()));
     }
 
     /** Returns the wait that the connection had. A sharding layer's has no network of its own, and takes none. */
@@ -98,28 +158,21 @@ record Connections(DataSource application, Supplier<DataSource> target, Executor
         }
     }
 
-    /** Does the work in a transaction of its own at READ COMMITTED, whatever the pool's settings. */
-    static <T> T atReadCommitted(Connection connection, Session.Work<T> work) throws SQLException {
-        int isolation = connection.getTransactionIsolation();
+    static <T> T inOwnTransaction(Connection connection, Session.Work<T> work) throws SQLException {
         boolean autoCommit = connection.getAutoCommit();
-        connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
         connection.setAutoCommit(false);
+        if (!autoCommit) {
+            // A pool's own test of the connection may have begun one.
+            connection.commit();
+        }
         try {
             return committed(connection, work);
         } finally {
             connection.setAutoCommit(autoCommit);
-            connection.setTransactionIsolation(isolation);
         }
     }
 
-    private Connection open(DataSource database) {
-        // Synchronization is also active where a transaction, and its connection, is suspended.
-        boolean holdsOne = TransactionSynchronizationManager.isSynchronizationActive()
-                || TransactionSynchronizationManager.hasResource(application)
-                || (HIBERNATE && OpenInView.holdsConnection(application));
-        if (!holdsOne) {
-            return fromPool(database);
-        }
+    private Connection secondFromPool(DataSource database) {
         CompletableFuture<Connection> second = CompletableFuture.supplyAsync(() -> fromPool(database), waiters);
         try {
             return second.get(SECOND_CONNECTION_WAIT.toMillis(), TimeUnit.MILLISECONDS);

@@ -15,6 +15,7 @@ import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** How one kind of database claims a row without waiting for another transaction, and without spoiling its own. */
 abstract class Dialect {
@@ -30,6 +31,53 @@ abstract class Dialect {
 
     /** Inserts the claim unless the id has a row, and returns the row. Empty if another transaction has it. */
     abstract Optional<StoredRecord> insertOrRead(Session session, Claim claim) throws SQLException;
+
+    /**
+     * What a claim has met.
+     *
+     * @param row null if another transaction has it
+     * @param marks the mark, if there is one; null if the claim could not look
+     */
+    record Met(@Nullable StoredRecord row, @Nullable List<StoredRecord> marks) {}
+
+    /**
+     * Like {@link #insertOrRead}, and looks for the mark too where that can be done on the way.
+     *
+     * @param first whether the session's transaction has done nothing yet
+     */
+    Met insertOrRead(Session session, Claim claim, Bytes markId, boolean first) throws SQLException {
+        return new Met(insertOrRead(session, claim).orElse(null), null);
+    }
+
+    /** Whether a plain read changes nothing for the transaction that it is made in. */
+    boolean mayReadInTransaction() {
+        return true;
+    }
+
+    /** Does the work in a transaction of its own at READ COMMITTED, whatever the pool's settings. */
+    <T> T atReadCommitted(Connection connection, Session.Work<T> work) throws SQLException {
+        // For this transaction alone: behind a pooling proxy, a setting of the session would stay for others.
+        return Connections.inOwnTransaction(connection, session -> {
+            session.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+            return work.on(session);
+        });
+    }
+
+    /** The same for a database that has the level only as a setting of the connection. */
+    static <T> T withConnectionAtReadCommitted(Connection connection, Session.Work<T> work) throws SQLException {
+        int isolation = connection.getTransactionIsolation();
+        connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+        try {
+            return Connections.inOwnTransaction(connection, work);
+        } finally {
+            connection.setTransactionIsolation(isolation);
+        }
+    }
+
+    /** Does work beside a call's open transaction, in a way that cannot make that transaction fail. */
+    <T> T beside(Session session, Session.Work<T> work) throws SQLException {
+        return work.on(session);
+    }
 
     /** Replaces that owner's row if it is expired or in doubt. False also if another transaction has it. */
     abstract boolean replace(Session session, Claim claim, UUID previousOwner) throws SQLException;
@@ -115,6 +163,7 @@ abstract class Dialect {
                 Bytes.of(row.getBytes(6)),
                 new Label(row.getString(7), row.getString(8), row.getString(9), row.getString(10), row.getString(11)),
                 result == null || state != State.DONE ? null : Bytes.of(result),
+                result == null || state != State.CLAIMED ? null : Bytes.of(result),
                 time(row, 12),
                 time(row, 13),
                 time(row, 14),

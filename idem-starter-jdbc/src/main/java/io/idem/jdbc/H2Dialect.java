@@ -31,6 +31,11 @@ final class H2Dialect extends Dialect {
     }
 
     @Override
+    <T> T atReadCommitted(Connection connection, Session.Work<T> work) throws SQLException {
+        return withConnectionAtReadCommitted(connection, work);
+    }
+
+    @Override
     void prepare(Session session) throws SQLException {
         session.execute("SET @IDEM_NOW = CAST(? AS TIMESTAMP WITH TIME ZONE)", OffsetDateTime.now(ZoneOffset.UTC));
     }

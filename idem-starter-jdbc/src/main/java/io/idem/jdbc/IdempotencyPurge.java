@@ -82,7 +82,7 @@ public final class IdempotencyPurge implements Purging, AutoCloseable {
     private int deleteBatch(DataSource database) throws SQLException {
         try (Connection connection = database.getConnection()) {
             // Above this level InnoDB locks the gaps between rows, which would hold up new keys.
-            return Connections.atReadCommitted(connection, this::deleteBatch);
+            return store.dialect.atReadCommitted(connection, this::deleteBatch);
         }
     }
 

@@ -38,6 +38,15 @@ abstract class InnoDbDialect extends Dialect {
         return "schema-mysql.sql";
     }
 
+    /**
+     * At REPEATABLE READ the first plain read fixes the snapshot. A method that locks an account and then adds up its
+     * entries would miss those that were made while it waited. A locking read would block the mark's insert instead.
+     */
+    @Override
+    final boolean mayReadInTransaction() {
+        return false;
+    }
+
     @Override
     final boolean locksWhatItFinds() {
         return true;

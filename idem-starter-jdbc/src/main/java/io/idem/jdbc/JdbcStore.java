@@ -4,6 +4,7 @@ import io.idem.internal.store.TableStore;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
+import io.idem.spi.IdempotencyStore;
 import io.idem.spi.Label;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
@@ -20,13 +21,14 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The table in one database. Behind a routing data source there is one of these for each database that calls reach. */
 final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
     private final Connections connections;
     private final Joined joined;
-    private final SparePool spare;
+    private final Rows beside;
     private final String route;
 
     /** Null when this store is for one database. */
@@ -41,7 +43,8 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     private JdbcStore(Dialect dialect, DataSource dataSource, @Nullable Routing routing, Executor waiters) {
         this(
                 dialect,
-                new Connections(dataSource, routing == null ? () -> dataSource : routing::current, waiters),
+                new Connections(
+                        dataSource, routing == null ? () -> dataSource : routing::current, new SparePools(), waiters),
                 routing,
                 "");
     }
@@ -51,7 +54,12 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
         this.connections = connections;
         this.routing = routing;
         this.route = route;
-        this.spare = new SparePool(dialect, connections);
+        this.beside = new Rows(dialect, new Connector() {
+            @Override
+            public <T> T run(Session.Work<T> work) {
+                return connections.beside(session -> dialect.beside(session, work));
+            }
+        });
         this.joined = new Joined();
     }
 
@@ -59,6 +67,16 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     public Object transactionResource() {
         // No transaction manager binds anything under the store itself.
         return dialect.joinsTransactions() ? connections.application() : this;
+    }
+
+    @Override
+    public ClaimResult claim(Claim claim, Bytes markId) {
+        return claim(claim, markId, true, beside);
+    }
+
+    @Override
+    public IdempotencyStore beside() {
+        return beside;
     }
 
     @Override
@@ -73,8 +91,7 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
         return run(session -> {
             // No index serves this, so it takes as long as it takes, and must lock nothing.
             Connections.waitForReplies(session.connection(), 0);
-            return Connections.atReadCommitted(
-                    session.connection(), own -> own.query(query, parameters, dialect::record));
+            return dialect.atReadCommitted(session.connection(), own -> own.query(query, parameters, dialect::record));
         });
     }
 
@@ -89,7 +106,7 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     @Override
     public Bytes secret(Bytes id, Label label, Bytes candidate) {
         Claim row = new Claim(
-                id, UUID.randomUUID(), Bytes.of(new byte[16]), candidate, label, Claim.FOREVER, Duration.ZERO, false);
+                id, UUID.randomUUID(), Bytes.of(new byte[16]), candidate, label, Claim.FOREVER, Duration.ZERO);
         ClaimResult result = Stream.generate(() -> home().claim(row))
                 .limit(100)
                 .filter(answer -> !(answer instanceof ClaimResult.Busy))
@@ -98,16 +115,26 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
         return result instanceof ClaimResult.Found found ? found.record().audience() : candidate;
     }
 
-    /** A false from the spare pool is checked, in case a wrapper around the application's pool chooses the schema. */
     @Override
     public boolean renew(Claim claim) {
-        return (!claim.lease().isZero() && pinned().spare.renew(claim)) || super.renew(claim);
+        return renewsOnSpare(claim) || super.renew(claim);
+    }
+
+    /** A false is checked by the caller, in case a wrapper around the application's pool chooses the schema. */
+    private boolean renewsOnSpare(Claim claim) {
+        try {
+            return !claim.lease().isZero()
+                    && connections.hasSpare()
+                    && new Rows(dialect, connections::onSpare).renew(claim);
+        } catch (StoreException e) {
+            LoggerFactory.getLogger(JdbcStore.class).debug("Renewing a lease through the application's pool", e);
+            return false;
+        }
     }
 
     @Override
     public void close() {
-        spare.close();
-        pinned.values().forEach(JdbcStore::close);
+        connections.spares().close();
     }
 
     @Override
@@ -141,7 +168,8 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
                 database,
                 target -> new JdbcStore(
                         dialect,
-                        new Connections(connections.application(), () -> target, connections.waiters()),
+                        new Connections(
+                                connections.application(), () -> target, connections.spares(), connections.waiters()),
                         null,
                         router.nameOf(target)));
     }
@@ -150,6 +178,11 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
         Joined() {
             super(JdbcStore.this.dialect, connections::inTransaction);
+        }
+
+        @Override
+        public ClaimResult claim(Claim claim, Bytes markId, boolean first) {
+            return claim(claim, markId, first, beside);
         }
 
         @Override

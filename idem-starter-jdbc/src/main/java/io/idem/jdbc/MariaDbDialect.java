@@ -16,6 +16,7 @@ final class MariaDbDialect extends InnoDbDialect {
     private final String withoutWaiting;
     private final String withoutSnapshot;
     private final String claim;
+    private final String claimWithMark;
 
     MariaDbDialect(String table, Session probe) throws SQLException {
         super(table, probe);
@@ -27,6 +28,27 @@ final class MariaDbDialect extends InnoDbDialect {
         withoutWaiting = "SET STATEMENT innodb_lock_wait_timeout=0"
                 + (hasSnapshotIsolation ? ", innodb_snapshot_isolation=OFF" : "") + " FOR ";
         claim = withoutWaiting + upsert + " RETURNING " + sql.row;
+        // The commit ends a transaction that has done nothing but this read, so the method gets a snapshot of its own.
+        claimWithMark = """
+                BEGIN NOT ATOMIC IF NOT @@in_transaction THEN SET TRANSACTION ISOLATION LEVEL READ COMMITTED; %s; \
+                COMMIT AND NO CHAIN NO RELEASE; END IF; %s; END\
+                """.formatted(sql.select, claim);
+    }
+
+    @Override
+    Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+        if (!first) {
+            return super.insertOrRead(session, bid, markId, false);
+        }
+        List<Object> parameters = Statements.newRow(bid);
+        parameters.add(0, markId);
+        try {
+            List<List<StoredRecord>> results = session.queryLast(2, claimWithMark, parameters, this::record);
+            return new Met(results.get(results.size() - 1).get(0), results.size() == 2 ? results.get(0) : null);
+        } catch (SQLException e) {
+            rethrowUnlessBusy(e);
+            return new Met(readCommitted(session, bid.id()).orElse(null), null);
+        }
     }
 
     @Override

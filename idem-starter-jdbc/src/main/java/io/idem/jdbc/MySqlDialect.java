@@ -32,6 +32,17 @@ final class MySqlDialect extends InnoDbDialect {
     }
 
     @Override
+    Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+        if (!first || !session.joined()) {
+            return super.insertOrRead(session, bid, markId, first);
+        }
+        // The commit ends a transaction that has done nothing but this read, so the method gets a snapshot of its own.
+        List<StoredRecord> marks = read(session, markId).stream().toList();
+        session.execute("COMMIT");
+        return new Met(insertOrRead(session, bid).orElse(null), marks);
+    }
+
+    @Override
     boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
         return withNamedLock(
                         session,

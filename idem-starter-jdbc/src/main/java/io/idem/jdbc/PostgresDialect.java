@@ -7,9 +7,12 @@ import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.springframework.jdbc.core.RowMapper;
+import org.springframework.util.CollectionUtils;
 
 /**
  * An insert would wait for another transaction's uncommitted row, so whoever writes a row first tries an advisory lock
@@ -29,10 +32,12 @@ final class PostgresDialect extends Dialect {
     }
 
     private final Guarded claim;
+    private final Guarded claimWithMark;
     private final Guarded replace;
     private final Guarded hold;
+    private final boolean serializable;
 
-    PostgresDialect(String table) {
+    PostgresDialect(String table, Session probe) throws SQLException {
         super(new Statements(table, "statement_timestamp()", "statement_timestamp() + ? * interval '1 millisecond'"));
         claim = Guarded.of("", """
                 WITH found AS (SELECT %2$s FROM %1$s WHERE id = ?), \
@@ -41,6 +46,11 @@ final class PostgresDialect extends Dialect {
                 ON CONFLICT (id) DO NOTHING RETURNING %2$s) \
                 SELECT * FROM won UNION ALL SELECT * FROM found\
                 """.formatted(table, sql.row, Statements.COLUMNS, sql.values));
+        claimWithMark = Guarded.of(
+                "",
+                claim.alone() + " UNION ALL " + sql.select
+                        + " AND NOT EXISTS (SELECT FROM found WHERE expires_at > read_at)");
+        serializable = probe.connection().getTransactionIsolation() == Connection.TRANSACTION_SERIALIZABLE;
         // FOR UPDATE is what a fence's FOR KEY SHARE conflicts with. A bare UPDATE, such as a renewal, passes it.
         replace = Guarded.of(
                 "",
@@ -58,22 +68,42 @@ final class PostgresDialect extends Dialect {
 
     @Override
     Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
+        return run(session, claim, claimParameters(bid), this::record).stream().findFirst();
+    }
+
+    @Override
+    Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+        List<Object> parameters = claimParameters(bid);
+        parameters.add(markId);
+        Map<Boolean, List<StoredRecord>> byIsMark = run(session, claimWithMark, parameters, this::record).stream()
+                .collect(Collectors.partitioningBy(row -> row.id().equals(markId)));
+        return new Met(CollectionUtils.firstElement(byIsMark.get(false)), byIsMark.get(true));
+    }
+
+    private static List<Object> claimParameters(Claim bid) {
         List<Object> parameters = Statements.newRow(bid);
         parameters.add(0, bid.id());
         parameters.add(lockKey(bid.id()));
-        return run(session, claim, parameters, this::record);
+        return parameters;
+    }
+
+    /** Two serializable transactions that read near each other's rows make one of them fail. */
+    @Override
+    <T> T beside(Session session, Session.Work<T> work) throws SQLException {
+        return serializable ? atReadCommitted(session.connection(), work) : work.on(session);
     }
 
     @Override
     boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
         List<Object> parameters = Statements.replacement(bid, previousOwner);
         parameters.add(lockKey(bid.id()));
-        return run(session, replace, parameters, Dialect::owner).isPresent();
+        return !run(session, replace, parameters, Dialect::owner).isEmpty();
     }
 
     @Override
     Optional<UUID> holdOwner(Session session, Bytes id) throws SQLException {
-        return run(session, hold, List.of(lockKey(id), id), Dialect::owner);
+        return run(session, hold, List.of(lockKey(id), id), Dialect::owner).stream()
+                .findFirst();
     }
 
     @Override
@@ -88,10 +118,10 @@ final class PostgresDialect extends Dialect {
     }
 
     /** Above READ COMMITTED, a row newer than the snapshot is an error that would abort the whole transaction. */
-    private static <T> Optional<T> run(Session session, Guarded statement, List<?> parameters, RowMapper<T> mapper)
+    private static <T> List<T> run(Session session, Guarded statement, List<?> parameters, RowMapper<T> mapper)
             throws SQLException {
         try {
-            return session.first(session.joined() ? statement.joined() : statement.alone(), parameters, mapper);
+            return session.query(session.joined() ? statement.joined() : statement.alone(), parameters, mapper);
         } catch (SQLException e) {
             if (!SERIALIZATION_FAILURE.equals(e.getSQLState())) {
                 throw e;
@@ -99,7 +129,7 @@ final class PostgresDialect extends Dialect {
             if (session.joined()) {
                 session.execute("ROLLBACK TO SAVEPOINT idem; RELEASE SAVEPOINT idem");
             }
-            return Optional.empty();
+            return List.of();
         }
     }
 

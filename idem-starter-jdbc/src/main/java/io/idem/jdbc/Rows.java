@@ -5,6 +5,8 @@ import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoredRecord;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -36,17 +38,37 @@ class Rows implements IdempotencyStore {
 
     @Override
     public ClaimResult claim(Claim claim) {
+        return run(session ->
+                resultOf(session, claim, dialect.insertOrRead(session, claim).orElse(null)));
+    }
+
+    /** @param beside where to look for the mark if this session must not */
+    final ClaimResult claim(Claim claim, Bytes markId, boolean first, IdempotencyStore beside) {
         return run(session -> {
-            StoredRecord row = dialect.insertOrRead(session, claim).orElse(null);
-            if (row == null) {
-                return ClaimResult.BUSY;
+            Dialect.Met met = dialect.insertOrRead(session, claim, markId, first);
+            ClaimResult result = resultOf(session, claim, met.row());
+            if (!(result instanceof ClaimResult.Won won)) {
+                return result;
             }
-            // A claim in a transaction has no lease, so with a short retention its own row may be expired already.
-            if (!row.isExpired() || (session.joined() && row.owner().equals(claim.owner()))) {
-                return ClaimResult.of(claim, row);
-            }
-            return dialect.replace(session, claim, row.owner()) ? new ClaimResult.Won(row.readAt()) : ClaimResult.BUSY;
+            Optional<StoredRecord> mark = met.marks() != null
+                    ? met.marks().stream().findFirst()
+                    : !session.joined() || dialect.mayReadInTransaction()
+                            ? dialect.read(session, markId)
+                            : beside.find(markId);
+            return new ClaimResult.Won(
+                    won.at(), mark.filter(found -> !found.isExpired()).orElse(null));
         });
+    }
+
+    private ClaimResult resultOf(Session session, Claim claim, @Nullable StoredRecord row) throws SQLException {
+        if (row == null) {
+            return ClaimResult.BUSY;
+        }
+        // A claim in a transaction has no lease, so with a short retention its own row may be expired already.
+        if (!row.isExpired() || (session.joined() && row.owner().equals(claim.owner()))) {
+            return ClaimResult.of(claim, row);
+        }
+        return dialect.replace(session, claim, row.owner()) ? new ClaimResult.Won(row.readAt()) : ClaimResult.BUSY;
     }
 
     @Override
@@ -64,8 +86,12 @@ class Rows implements IdempotencyStore {
 
     @Override
     public boolean renew(Claim claim) {
-        return write(
-                dialect.sql.renew, List.of(claim.lease(), claim.lifetime(), dialect.id(claim.id()), claim.owner()));
+        List<Object> parameters =
+                new ArrayList<>(List.of(claim.lease(), claim.lifetime(), dialect.id(claim.id()), claim.owner()));
+        if (claim.note() != null) {
+            parameters.add(0, claim.note());
+        }
+        return write(claim.note() == null ? dialect.sql.renew : dialect.sql.renewWithNote, parameters);
     }
 
     @Override
@@ -84,7 +110,7 @@ class Rows implements IdempotencyStore {
     public Optional<StoredRecord> find(Bytes id) {
         return run(session -> session.joined() || dialect.readsCommitted(session.connection())
                         ? dialect.readCommitted(session, id)
-                        : Connections.atReadCommitted(session.connection(), own -> dialect.read(own, id)))
+                        : dialect.atReadCommitted(session.connection(), own -> dialect.read(own, id)))
                 .filter(record -> !record.isExpired());
     }
 

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.RowMapper;
+import org.springframework.jdbc.core.RowMapperResultSetExtractor;
 
 /**
  * Statements on one connection. It is plain JDBC because the dialects decide on vendor codes, which Spring's translation
@@ -37,22 +38,30 @@ record Session(Connection connection, boolean joined) {
 
     /** Reads the last result set of the statements. */
     <T> List<T> query(String sql, List<?> parameters, RowMapper<T> mapper) throws SQLException {
+        List<List<T>> last = queryLast(1, sql, parameters, mapper);
+        return last.isEmpty() ? List.of() : last.get(0);
+    }
+
+    /** Reads the last so many result sets, or all if there are fewer. */
+    <T> List<List<T>> queryLast(int count, String sql, List<?> parameters, RowMapper<T> mapper) throws SQLException {
         try (PreparedStatement statement = prepare(sql, parameters)) {
-            ResultSet last = null;
+            List<ResultSet> results = new ArrayList<>(2);
             boolean hasRows = statement.execute();
-            if (hasRows && sql.indexOf(';') < 0) {
-                last = statement.getResultSet();
-            } else {
-                while (hasRows || statement.getUpdateCount() != -1) {
-                    last = hasRows ? statement.getResultSet() : last;
-                    hasRows = statement.getMoreResults(Statement.KEEP_CURRENT_RESULT);
+            boolean single = hasRows && sql.indexOf(';') < 0;
+            while (hasRows || statement.getUpdateCount() != -1) {
+                if (hasRows) {
+                    results.add(statement.getResultSet());
                 }
+                if (single) {
+                    break;
+                }
+                hasRows = statement.getMoreResults(Statement.KEEP_CURRENT_RESULT);
             }
-            List<T> rows = new ArrayList<>(1);
-            while (last != null && last.next()) {
-                rows.add(mapper.mapRow(last, rows.size()));
+            List<List<T>> read = new ArrayList<>(count);
+            for (ResultSet result : results.subList(Math.max(0, results.size() - count), results.size())) {
+                read.add(new RowMapperResultSetExtractor<>(mapper).extractData(result));
             }
-            return rows;
+            return read;
         }
     }
 
@@ -92,7 +101,9 @@ record Session(Connection connection, boolean joined) {
     }
 
     private static void bind(PreparedStatement statement, int index, @Nullable Object value) throws SQLException {
-        if (value == null) {
+        if (value instanceof Optional<?> optional) {
+            bind(statement, index, optional.orElse(null));
+        } else if (value == null) {
             statement.setNull(index, Types.VARBINARY);
         } else if (value instanceof Bytes bytes) {
             statement.setBytes(index, bytes.array());

@@ -3,6 +3,7 @@ package io.idem.jdbc;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -47,6 +48,17 @@ final class ShardedDialect extends Dialect {
     @Override
     String schema() {
         return shards.schema();
+    }
+
+    /** No call is transactional here, so a mark names only steps, and is read when its record is taken over. */
+    @Override
+    Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+        return new Met(insertOrRead(session, bid).orElse(null), List.of());
+    }
+
+    @Override
+    <T> T atReadCommitted(Connection connection, Session.Work<T> work) throws SQLException {
+        return withConnectionAtReadCommitted(connection, work);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.idem.spi.Label;
 import io.idem.spi.StoredRecord;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 
 /** The SQL that all databases share, given the table's name and how to say "now" and "so many milliseconds from now". */
@@ -33,6 +34,10 @@ final class Statements {
     final String replaceable;
 
     final String renew;
+
+    /** A running row keeps its note where a done one has its result. */
+    final String renewWithNote;
+
     final String complete;
     final String release;
     final String selectInDoubt;
@@ -56,7 +61,7 @@ final class Statements {
         this.table = table;
         this.now = now;
         row = columns + ", " + now + " AS read_at";
-        values = "?, %d, 'running', ?, ?, ?, ?, ?, ?, ?, ?, %s, %s, %s, NULL"
+        values = "?, %d, 'running', ?, ?, ?, ?, ?, ?, ?, ?, %s, %s, %s, ?"
                 .formatted(StoredRecord.FORMAT, now, later, later);
         insert = "INSERT INTO %s (%s) VALUES (%s)".formatted(table, columns, values);
         select = "SELECT %s FROM %s WHERE id = ?".formatted(row, table);
@@ -64,13 +69,14 @@ final class Statements {
         // MySQL assigns from left to right, so created_at must be chosen before expires_at changes.
         replace = """
                 UPDATE %s SET created_at = CASE WHEN expires_at <= %s THEN %2$s ELSE created_at END, %5$s = %d, \
-                state = 'running', result = NULL, owner = ?, fingerprint = ?, audience = ?, namespace = ?, \
-                operation = ?, idem_key = ?, caller = ?, trace_id = ?, lease_until = %s, expires_at = %4$s \
+                state = 'running', owner = ?, fingerprint = ?, audience = ?, namespace = ?, \
+                operation = ?, idem_key = ?, caller = ?, trace_id = ?, lease_until = %s, expires_at = %4$s, result = ? \
                 """.formatted(table, now, StoredRecord.FORMAT, later, formatColumn);
         replaceable = "id = ? AND owner = ? AND (expires_at <= %s OR (state = 'running' AND lease_until <= %1$s))"
                 .formatted(now);
         renew = "UPDATE %s SET lease_until = %s, expires_at = %2$s WHERE id = ? AND owner = ? AND state = 'running'"
                 .formatted(table, later);
+        renewWithNote = renew.replace(" SET ", " SET result = ?, ");
         complete =
                 "UPDATE %s SET state = 'done', result = ?, lease_until = %s, expires_at = %s WHERE id = ? AND owner = ?"
                         .formatted(table, now, later);
@@ -118,5 +124,6 @@ final class Statements {
                 label.traceId(),
                 claim.lease(),
                 claim.lifetime()));
+        parameters.add(Optional.ofNullable(claim.note()));
     }
 }

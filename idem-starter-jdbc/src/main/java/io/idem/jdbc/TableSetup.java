@@ -68,7 +68,10 @@ final class TableSetup {
         DatabaseMetaData metadata = connection.getMetaData();
         boolean sharded = properties.dialect() == Database.SHARDED;
         if (!sharded
-                && connection.unwrap(Connection.class).getClass().getName().startsWith("org.apache.shardingsphere.")) {
+                && metadata.unwrap(DatabaseMetaData.class)
+                        .getClass()
+                        .getName()
+                        .startsWith("org.apache.shardingsphere.")) {
             throw new IdempotencySetupException(
                     "idem's DataSource is ShardingSphere's, which cannot route the statements of this dialect.",
                     "Set idem.jdbc.dialect=sharded, under which every call is leased. Or mark a DataSource of one"
@@ -91,7 +94,7 @@ final class TableSetup {
 
     private static Dialect dialectOf(Database kind, String table, Session probe) throws SQLException {
         return switch (kind) {
-            case POSTGRESQL -> new PostgresDialect(table);
+            case POSTGRESQL -> new PostgresDialect(table, probe);
             case MYSQL -> new MySqlDialect(table, probe);
             case MARIADB -> new MariaDbDialect(table, probe);
             case H2 -> new H2Dialect(table);

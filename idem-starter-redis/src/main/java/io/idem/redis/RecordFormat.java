@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A record as one Redis string. The head is described in {@code record.lua}. The facts follow: fingerprint, audience,
  * caller and trace id, each after its length. Then a running record has its namespace, operation and key
- * in the same way. A done one drops those to save memory, and has a byte that says whether a result follows.
+ * in the same way, and its note, if any, as the rest. A done one drops those to save memory, and has a byte that says whether a result follows.
  */
 final class RecordFormat {
 
@@ -23,7 +23,9 @@ final class RecordFormat {
 
     static byte[] running(Claim claim) {
         Label label = claim.label();
-        return facts(claim, List.of(utf8(label.namespace()), utf8(label.operation()), utf8(label.key())), 0)
+        byte[] note = claim.note() == null ? new byte[0] : claim.note().array();
+        return facts(claim, List.of(utf8(label.namespace()), utf8(label.operation()), utf8(label.key())), note.length)
+                .put(note)
                 .array();
     }
 
@@ -50,10 +52,11 @@ final class RecordFormat {
                 ? new Label("", "", "", caller, traceId)
                 : new Label(text(in), text(in), text(in), caller, traceId);
         Bytes result = done && in.get() == 1 ? Bytes.of(take(in, in.remaining())) : null;
+        Bytes note = !done && in.hasRemaining() ? Bytes.of(take(in, in.remaining())) : null;
         Instant expires = now.plusMillis((Long) reply.get(2));
         StoredRecord.State state = done ? StoredRecord.State.DONE : StoredRecord.State.CLAIMED;
         return new StoredRecord(
-                id, owner, state, fingerprint, audience, label, result, created, leaseEnd, expires, now);
+                id, owner, state, fingerprint, audience, label, result, note, created, leaseEnd, expires, now);
     }
 
     private static ByteBuffer facts(Claim claim, List<byte[]> more, int room) {

@@ -67,7 +67,8 @@ final class RedisStore implements RecordCache, AutoCloseable {
                 key(claim.id()),
                 StoredForms.bytesOf(claim.owner()),
                 millis(claim.lease()),
-                millis(claim.lifetime()));
+                millis(claim.lifetime()),
+                claim.note() == null ? new byte[0] : RecordFormat.running(claim));
     }
 
     @Override

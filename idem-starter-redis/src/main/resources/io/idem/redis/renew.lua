@@ -1,6 +1,7 @@
--- ARGV: owner, lease, lifetime.
+-- ARGV: owner, lease, lifetime, facts with a new note, or nothing to keep the facts.
 if state ~= RUNNING or owner ~= ARGV[1] then
   return 0
 end
-rewrite(RUNNING, owner, now + ARGV[2], string.sub(value, HEAD_SIZE + 1), tonumber(ARGV[3]))
+local facts = ARGV[4] ~= '' and ARGV[4] or string.sub(value, HEAD_SIZE + 1)
+rewrite(RUNNING, owner, now + ARGV[2], facts, tonumber(ARGV[3]))
 return 1

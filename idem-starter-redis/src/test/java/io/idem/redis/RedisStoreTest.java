@@ -46,8 +46,7 @@ class RedisStoreTest implements StoreContract, SearchContract, TokenContract {
     void aCopyLivesNoLongerThanItsRetentionFromTheClaimAndCanBeEvicted() {
         Bytes id = Bytes.of(new byte[32]);
         Duration hour = Duration.ofHours(1);
-        Claim claim =
-                new Claim(id, UUID.randomUUID(), id, id, new Label("tests", "pay", "key", "", ""), hour, hour, false);
+        Claim claim = new Claim(id, UUID.randomUUID(), id, id, new Label("tests", "pay", "key", "", ""), hour, hour);
         store().claim(claim);
         await().until(
                         () -> store().find(id).orElseThrow(),

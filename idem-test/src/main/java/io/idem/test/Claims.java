@@ -26,21 +26,21 @@ final class Claims {
     }
 
     static Claim claim(Duration lease, Duration retention) {
-        return new Claim(random(32), UUID.randomUUID(), random(16), random(32), label(), lease, retention, false);
+        return new Claim(random(32), UUID.randomUUID(), random(16), random(32), label(), lease, retention);
     }
 
     /** Another attempt on the same id, with another request. */
     static Claim rival(Claim claim) {
         return new Claim(
-                claim.id(), UUID.randomUUID(), random(16), random(32), label(), LONG, LONG, claim.needsToken());
+                claim.id(), UUID.randomUUID(), random(16), random(32), label(), LONG, LONG, claim.needsToken(), null);
     }
 
     static Claim labelled(Label label) {
-        return new Claim(random(32), UUID.randomUUID(), random(16), random(32), label, LONG, LONG, false);
+        return new Claim(random(32), UUID.randomUUID(), random(16), random(32), label, LONG, LONG);
     }
 
     static Claim needingToken() {
-        return new Claim(random(32), UUID.randomUUID(), random(16), random(32), label(), LONG, LONG, true);
+        return new Claim(random(32), UUID.randomUUID(), random(16), random(32), label(), LONG, LONG, true, null);
     }
 
     private static Label label() {

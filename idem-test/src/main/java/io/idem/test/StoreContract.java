@@ -13,6 +13,7 @@ import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoredRecord;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -165,8 +166,8 @@ public interface StoreContract {
     default void anExpiredRecordIsAbsentForItsOwnerToo() {
         Claim first = won(claim(Duration.ofMillis(1), Duration.ofMillis(1)));
         await().until(() -> store().find(first.id()).isEmpty());
-        Claim longer = new Claim(
-                first.id(), first.owner(), first.fingerprint(), first.audience(), first.label(), LONG, LONG, false);
+        Claim longer =
+                new Claim(first.id(), first.owner(), first.fingerprint(), first.audience(), first.label(), LONG, LONG);
 
         assertThat(store().renew(longer)).isFalse();
         assertThat(store().complete(longer, RESULT)).isFalse();
@@ -176,6 +177,27 @@ public interface StoreContract {
 
         won(longer);
         assertThat(record(first).isRunning()).isTrue();
+    }
+
+    @Test
+    default void aNoteStaysUntilAnotherIsWrittenOrTheRecordIsDoneOrTakenOver() {
+        Bytes longer = Bytes.of("note".repeat(20_000).getBytes(StandardCharsets.UTF_8));
+        Claim first = won(newClaim().withNote(RESULT));
+        assertThat(record(first).note()).isEqualTo(RESULT);
+        assertThat(record(first).result()).isNull();
+
+        store().renew(first.withNote(longer));
+        store().renew(first.lapsed().withNote(null));
+        assertThat(record(first).note()).isEqualTo(longer);
+
+        Claim second = rival(first);
+        store().takeOver(second, first.owner());
+        assertThat(record(first).note()).isNull();
+
+        store().renew(second.withNote(RESULT));
+        store().complete(second, null);
+        assertThat(record(first).note()).isNull();
+        assertThat(record(first).result()).isNull();
     }
 
     @Test

@@ -3,13 +3,16 @@ package io.idem.test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import io.idem.spi.TransactionalStore;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.springframework.transaction.support.TransactionOperations;
@@ -72,6 +75,45 @@ public interface TransactionContract {
         });
 
         assertThat(store().find(own.id())).isPresent();
+    }
+
+    @Test
+    default void aMarkIsWrittenBesideAnOpenClaimAndTheNextClaimFindsIt() {
+        for (boolean first : List.of(true, false)) {
+            Claim claim = Claims.newClaim();
+            Claim mark = Claims.newClaim().withNote(Claims.RESULT);
+            transactions().executeWithoutResult(status -> {
+                assertThat(markOf(joined().claim(claim.lapsed(), mark.id(), first)))
+                        .isEmpty();
+                assertThat(store().beside().claim(mark)).isInstanceOf(ClaimResult.Won.class);
+                status.setRollbackOnly();
+            });
+
+            transactions().executeWithoutResult(status -> {
+                assertThat(markOf(joined().claim(Claims.rival(claim), mark.id(), first)))
+                        .contains(Claims.RESULT);
+                assertThat(elsewhere(() -> store().beside().renew(mark))).isTrue();
+                status.setRollbackOnly();
+            });
+            assertThat(markOf(store().claim(Claims.rival(claim), mark.id()))).contains(Claims.RESULT);
+            assertThat(store().claim(Claims.rival(claim), mark.id())).isInstanceOf(ClaimResult.Found.class);
+        }
+    }
+
+    @Test
+    default void aClaimOverAnExpiredRecordFindsTheMarkUnlessThatHasExpiredToo() {
+        Claim expired = Claims.claim(Duration.ZERO, Duration.ofMillis(1));
+        Claim expiredMark = Claims.claim(Duration.ZERO, Duration.ofMillis(1)).withNote(Claims.RESULT);
+        Claim mark = Claims.newClaim().withNote(Claims.RESULT);
+        List.of(expired, expiredMark, mark).forEach(store()::claim);
+        await().until(() -> store().find(expiredMark.id()).isEmpty());
+
+        assertThat(markOf(store().claim(Claims.rival(expired), mark.id()))).contains(Claims.RESULT);
+        assertThat(markOf(store().claim(Claims.newClaim(), expiredMark.id()))).isEmpty();
+    }
+
+    private static Optional<Bytes> markOf(ClaimResult won) {
+        return Optional.ofNullable(((ClaimResult.Won) won).mark()).map(StoredRecord::note);
     }
 
     @Test

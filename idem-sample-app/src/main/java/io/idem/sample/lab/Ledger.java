@@ -9,9 +9,11 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Component;
+import org.springframework.web.server.ResponseStatusException;
 
 /** The work that both twins do. Each row notes the attempt that wrote it, so that the page can show them together. */
 @Component
@@ -38,6 +40,21 @@ record Ledger(JdbcClient db) {
     Map<String, String> payment(Origin origin, Event callback) {
         write(origin, "payment", "$12.00");
         return Map.of("booked", callback.label());
+    }
+
+    /** Plays the gateway, whose charge commits at once. */
+    String charge(Origin origin) {
+        write(origin, "charge", "$12.00");
+        return "#" + ThreadLocalRandom.current().nextInt(1000, 10_000);
+    }
+
+    /** The first try fails. */
+    Map<String, String> book(Origin origin, String charge) {
+        if (origin.attempt() == 1) {
+            throw new ResponseStatusException(HttpStatus.SERVICE_UNAVAILABLE);
+        }
+        write(origin, "order", "paid");
+        return Map.of("booked", charge);
     }
 
     void points(Origin origin, Event message) {

@@ -33,6 +33,7 @@ class PagesTest {
     @CsvSource({
         "clicks,     5, 5 orders,   1 order,   4, 10, 2",
         "lost,       2, 2 orders,   1 order,   1,  4, 2",
+        "charged,    2, 2 charges,  1 charge,  0,  3, 2",
         "callbacks,  4, 4 payments, 1 payment, 3,  4, 1",
         "redelivery, 3, 3 credits,  1 credit,  0,  3, 1"
     })
@@ -60,7 +61,8 @@ class PagesTest {
         assertThat(browser.texts("#unguarded .row")).hasSize(unguardedRows);
         assertThat(shop.count("lab_row WHERE twin = 'unguarded'")).isEqualTo(unguardedRows);
         assertThat(shop.count("lab_row WHERE twin = 'guarded'")).isEqualTo(guardedRows);
-        assertThat(browser.console()).isEmpty();
+        // The browser reports each twin's 503.
+        assertThat(browser.console()).hasSize(mishap.equals("charged") ? 2 : 0);
         fitsDesktopAndPhone(mishap);
     }
 

@@ -38,6 +38,7 @@ class PaymentTest {
     void aRetryAfterACrashFindsItsChargeAtTheProvider() {
         Answer first = buyer.pay(order, payment, true);
         shop.leaveInDoubt("pay", payment);
+        shop.leaveInDoubt("pay#charge", payment);
 
         assertThat(buyer.pay(order, payment, true).body()).isEqualTo(first.body());
         assertThat(shop.count("provider_payment WHERE order_number = ?", order)).isOne();

@@ -15,6 +15,10 @@ import org.springframework.util.StringValueResolver;
 /** A method's {@link Idempotent}, parsed and checked once. */
 public final class Guard {
 
+    static final String NO_REQUEST =
+            "its key would come from an HTTP request, but none is on its thread, and the method is no"
+                    + " handler; set key, such as key = \"#event.id\"";
+
     public final Signature signature;
     public final Idempotent annotation;
 
@@ -65,6 +69,11 @@ public final class Guard {
         return key == null && annotation.source() != KeySource.CONTENT;
     }
 
+    /** Whether it is a service's method, whose key comes from whichever request leads to it. */
+    boolean takesKeyFromCurrentRequest() {
+        return takesClientKey() && !handler;
+    }
+
     public boolean takesToken() {
         return annotation.source() == KeySource.TOKEN;
     }
@@ -80,9 +89,8 @@ public final class Guard {
         if (key != null && key.isConstant()) {
             throw new IllegalArgumentException("key names no parameter, so all calls would share it");
         }
-        if (takesClientKey() && !handler) {
-            throw new IllegalArgumentException("its key would come from an HTTP request, but the method is no"
-                    + " handler; set key, such as key = \"#event.id\"");
+        if (takesKeyFromCurrentRequest() && (listener || signature.isAsync())) {
+            throw new IllegalArgumentException(NO_REQUEST);
         }
         if (name.isEmpty() && (!handler || takesToken())) {
             throw new IllegalArgumentException("it needs a name, which keeps its keys apart from other operations'");

@@ -2,6 +2,7 @@ package io.idem.internal.aop;
 
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.token.Tokens;
+import io.idem.internal.watch.SafeToRepeatAdvisor;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Set;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -119,7 +121,15 @@ public final class GuardInstaller
             if (type == null || beans.getBeanDefinition(name).isAbstract()) {
                 continue;
             }
+            if (!Guards.belongsToFramework(type)) {
+                SafeToRepeatAdvisor.check(
+                        type, Guards.methodsOf(type), missedThis(name) && !AopUtils.isAopProxy(instance));
+            }
             for (Guard guard : guards.of(type).values()) {
+                if (guard.takesKeyFromCurrentRequest()
+                        && beans.getBeanNamesForType(HttpCall.Source.class).length == 0) {
+                    throw Guards.cannotGuard(guard.signature.method(), Guard.NO_REQUEST, null);
+                }
                 Method method = guard.signature.method();
                 if (missedThis(name) && !isGuarded(instance)) {
                     throw Guards.cannotGuard(method, CREATED_TOO_EARLY, null);

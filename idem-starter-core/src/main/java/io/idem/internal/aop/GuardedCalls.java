@@ -35,7 +35,10 @@ public record GuardedCalls(
                 ? requests.map(source -> source.dispatchedTo(guard)).orElse(null)
                 : null;
         @Nullable Object[] arguments = invocation.getArguments();
-        InvocationKey key = new InvocationKey(guard, arguments, http);
+        HttpCall.Surrounding surrounding = guard.takesKeyFromCurrentRequest()
+                ? requests.map(HttpCall.Source::surrounding).orElse(null)
+                : null;
+        InvocationKey key = new InvocationKey(guard, arguments, http, surrounding);
         if (guard.lock == null && !key.isRequired() && key.text() == null) {
             return new Engine.Answer(invocation.proceed(), false);
         }
@@ -49,12 +52,18 @@ public record GuardedCalls(
                         placement.ownTransaction(),
                         http != null
                                 ? http.results(name, placement, invocation.getProxy())
-                                : new ValueResults(values, name, guard.signature.returnType())));
+                                : new ValueResults(
+                                        values, name, guard.signature.returnType(), guard.signature.isAsync()),
+                        null));
         // The container itself acknowledges for a listener that returns a future.
         Acknowledgements.Delivery delivery =
                 guard.listener && !guard.signature.returnsFuture() ? Acknowledgements.among(arguments) : null;
         GuardedCall.Advice advice = GuardInterceptor.advice(invocation);
-        return delivery == null ? call.run(advice) : new ManualListener(delivery, advice).run(call);
+        Engine.Answer answer = delivery == null ? call.run(advice) : new ManualListener(delivery, advice).run(call);
+        if (surrounding != null) {
+            surrounding.answered(name, answer.replayed());
+        }
+        return answer;
     }
 
     private static String nameOf(Guard guard, @Nullable HttpCall http) {

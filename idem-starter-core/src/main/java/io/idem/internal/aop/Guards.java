@@ -126,7 +126,7 @@ public final class Guards {
         return guard;
     }
 
-    private static List<Method> methodsOf(Class<?> type) {
+    public static List<Method> methodsOf(Class<?> type) {
         try {
             return List.of(ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS));
         } catch (IllegalStateException missingDependency) {

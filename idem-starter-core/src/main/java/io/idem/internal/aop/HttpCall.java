@@ -8,11 +8,30 @@ import org.jspecify.annotations.Nullable;
 /** The HTTP request that a guarded handler is answering. */
 public interface HttpCall {
 
-    /** Finds the request on this thread, if it was dispatched to this guard's method. */
-    @FunctionalInterface
+    /** Finds the request on this thread. */
     interface Source {
+
+        /** Null unless it was dispatched to this guard's method. */
         @Nullable
         HttpCall dispatchedTo(Guard guard);
+
+        /** For a service's method. Null outside a request. */
+        @Nullable
+        Surrounding surrounding();
+    }
+
+    /** The request in whose course a guarded service is called. */
+    interface Surrounding {
+
+        String header();
+
+        @Nullable
+        String clientKey();
+
+        /** Throws if the operation has been called in this request with other arguments, which one key cannot cover. */
+        void begin(String operation, Bytes fingerprint);
+
+        void answered(String operation, boolean replayed);
     }
 
     /** What the annotation, or the path rule in its place, asks of the client. */

@@ -17,11 +17,17 @@ final class InvocationKey {
     private final Guard guard;
     private final @Nullable Object[] arguments;
     private final @Nullable HttpCall http;
+    private final HttpCall.@Nullable Surrounding surrounding;
 
-    InvocationKey(Guard guard, @Nullable Object[] arguments, @Nullable HttpCall http) {
+    InvocationKey(
+            Guard guard,
+            @Nullable Object[] arguments,
+            @Nullable HttpCall http,
+            HttpCall.@Nullable Surrounding surrounding) {
         this.guard = guard;
         this.arguments = arguments;
         this.http = http;
+        this.surrounding = surrounding;
     }
 
     boolean isRequired() {
@@ -34,7 +40,7 @@ final class InvocationKey {
         if (guard.key != null) {
             return guard.key.text(arguments);
         }
-        return http == null ? null : http.clientKey();
+        return http != null ? http.clientKey() : surrounding != null ? surrounding.clientKey() : null;
     }
 
     Identity identify(String name, Identities identities, Tokens tokens, Caller caller) {
@@ -47,18 +53,23 @@ final class InvocationKey {
             return identities.unrepeatable(name);
         }
         if (key == null) {
-            throw http == null || guard.key != null
+            String header = http != null ? http.terms().header() : surrounding != null ? surrounding.header() : null;
+            throw guard.key != null
                     ? new KeyMissing("business", name)
-                    : new KeyMissing(
-                            guard.takesToken() ? "token" : "header",
-                            http.terms().header());
+                    : header == null
+                            ? new KeyMissing("request", name)
+                            : new KeyMissing(guard.takesToken() ? "token" : "header", header);
         }
         if (guard.key != null) {
             return identities.ofBusinessKey(name, key, scope, caller, fingerprint());
         }
+        Bytes fingerprint = fingerprint();
+        if (surrounding != null) {
+            surrounding.begin(name, fingerprint);
+        }
         return guard.takesToken()
-                ? tokens.identify(name, key, caller, fingerprint())
-                : identities.ofHeader(name, key, scope, caller, fingerprint());
+                ? tokens.identify(name, key, caller, fingerprint)
+                : identities.ofHeader(name, key, scope, caller, fingerprint);
     }
 
     private Bytes fingerprint() {

@@ -35,6 +35,7 @@ public final class Signature {
     private final Type returnType;
     private final Type valueType;
     private final boolean future;
+    private final boolean async;
     private final int[] requestArguments;
 
     Signature(Method method, Class<?> beanClass) {
@@ -42,6 +43,7 @@ public final class Signature {
         this.beanClass = beanClass;
         this.returnType = GenericTypeResolver.resolveType(method.getGenericReturnType(), beanClass);
         this.future = Futures.isFuture(returnType);
+        this.async = has("org.springframework.scheduling.annotation.Async");
         this.valueType = Futures.valueType(returnType);
         MethodParameter[] parameters = new AnnotatedMethod(method).getMethodParameters();
         this.requestArguments = IntStream.range(0, parameters.length)
@@ -93,6 +95,10 @@ public final class Signature {
         return future ? CompletableFuture.completedFuture(null) : null;
     }
 
+    boolean isAsync() {
+        return async;
+    }
+
     Type returnType() {
         return returnType;
     }
@@ -130,7 +136,7 @@ public final class Signature {
                     + " return a value or a CompletableFuture");
         }
         Class<?> type = method.getReturnType();
-        boolean plainFuture = type == Future.class ? !has("org.springframework.scheduling.annotation.Async") : !future;
+        boolean plainFuture = type == Future.class ? !async : !future;
         if (Future.class.isAssignableFrom(type) && plainFuture) {
             throw new IllegalArgumentException(
                     "a " + type.getSimpleName() + " does not say when it ends; return a CompletableFuture");

@@ -6,11 +6,11 @@ import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyException.KeyReused;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.ResourceBusy;
+import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.IdempotencyException.TokenInvalid;
-import io.idem.internal.key.Identity;
 import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.Fact;
-import io.idem.internal.rules.Fate;
+import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Verdict;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.store.RecordCache;
@@ -20,6 +20,7 @@ import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoredRecord;
 import io.idem.spi.TransactionalStore;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -41,22 +42,19 @@ final class Admission {
                 case OUTCOME_UNKNOWN -> new OutcomeUnknown();
                 case CALLER_CHANGED -> new CallerChanged();
                 case TOKEN_INVALID -> new TokenInvalid();
+                case REPLAY -> new ResultNotKept();
                 default -> new InFlight();
             };
         }
     }
 
-    final Claim claim;
-
     /** The claim's id among those of all databases. */
     final Bytes qualifiedId;
-
-    /** The transaction that was open when the call began. */
-    final @Nullable Transaction callers;
 
     private final Engine engine;
     private final GuardedCall call;
     private final CallContext context;
+    private final Claim claim;
     private final IdempotencyStore store;
     private final Arrival arrival;
     private final @Nullable RedisShortcut redis;
@@ -68,27 +66,26 @@ final class Admission {
     @Nullable
     Obstacle obstacle;
 
-    Admission(Engine engine, GuardedCall call, Claim claim, CallContext context) {
+    Admission(Engine engine, GuardedCall call, CallContext context) {
         this.engine = engine;
         this.call = call;
-        this.claim = claim;
         this.context = context;
-        this.store = engine.stores.pinned();
+        this.claim = context.claim;
+        this.store = context.store;
         this.qualifiedId = ChosenStores.qualify(claim.id(), store);
-        this.callers = engine.transactions.current();
-        Identity.TokenTerms token = call.identity().token();
-        this.arrival = new Arrival(claim, call.mayTakeOver(), token == null ? null : token.expiresAt());
-        RecordCache cache = engine.stores.cache();
+        this.arrival = call.arrival(claim);
+        RecordCache cache = call.step() == null ? engine.stores.cache() : null;
         this.redis = cache == null ? null : new RedisShortcut(cache, engine.upkeep, claim, qualifiedId);
     }
 
     /** All that needs no transaction: for a leased call, the claim too. Returns whether to go on. */
     boolean beforeTransaction() {
-        obstacle = firstObstacle();
+        obstacle = call.step() == null ? firstObstacle() : claim(lease());
         return obstacle == null;
     }
 
     private @Nullable Obstacle firstObstacle() {
+        Transaction callers = context.callers;
         StoredRecord pending = callers == null ? null : callers.recordOf(claim.id());
         if (pending != null) {
             return obstacleOf(pending);
@@ -122,12 +119,18 @@ final class Admission {
                     && innermost.isInnermostAdvised();
             if (store instanceof TransactionalStore table && joinable != null && !elsewhere) {
                 context.note(Fact.TRANSACTIONAL);
-                obstacle = claim(new TransactionalClaim(table, claim, joinable, lease()));
+                boolean first = joinable != context.callers
+                        && joinable.parent == null
+                        && call.hasTransactionAdvice()
+                        && joinable.isInnermostAdvised();
+                TransactionalClaim joined = new TransactionalClaim(table, claim, joinable, first, lease());
+                context.heldIn(joined);
+                obstacle = claim(joined);
             } else {
                 obstacle = claim(lease());
             }
         }
-        if (mode != null) {
+        if (mode != null && call.step() == null) {
             context.transaction =
                     mode instanceof TransactionalClaim ? storesTransaction() : engine.transactions.current();
         }
@@ -135,25 +138,47 @@ final class Admission {
     }
 
     private @Nullable Obstacle claim(Mode candidate) {
-        ClaimResult result = candidate.claim();
+        ClaimResult result = candidate.claim(context.mark.id());
         Verdict verdict = arrival.verdictOn(result);
         StoredRecord found = result instanceof ClaimResult.Found met ? met.record() : null;
-        if (verdict == Verdict.TAKE_OVER && found != null) {
-            if (!candidate.takeOver(found.owner())) {
-                return Obstacle.BUSY;
-            }
-            context.note(Fact.TOOK_OVER);
-        } else if (verdict != Verdict.RUN) {
+        if (verdict == Verdict.TAKE_OVER) {
+            verdict = takeOver(candidate, found, result instanceof ClaimResult.Won won ? won.mark() : findMark());
+            found = null;
+        }
+        if (verdict != Verdict.RUN) {
             if (result instanceof ClaimResult.Won) {
                 candidate.giveBack();
             }
             return new Obstacle(verdict, found);
         }
         mode = candidate;
-        if (candidate instanceof Lease lease && call.mayTakeOver()) {
+        if (candidate instanceof Lease lease && arrival.mayTakeOver()) {
             context.fences.add(lease.fence(context, InFlight::new));
         }
         return null;
+    }
+
+    private @Nullable StoredRecord findMark() {
+        return call.step() == null
+                ? context.mark.store().find(context.mark.id()).orElse(null)
+                : null;
+    }
+
+    /** An earlier run has left a record, a mark or both. The mark may know more, if that run took the record over. */
+    private Verdict takeOver(Mode candidate, @Nullable StoredRecord record, @Nullable StoredRecord mark) {
+        Verdict onMark = mark == null ? Verdict.TAKE_OVER : arrival.verdictOn(mark);
+        if (onMark != Verdict.TAKE_OVER) {
+            return onMark;
+        }
+        if ((mark != null && !context.mark.takeOver(mark)) || (record != null && !candidate.takeOver(record.owner()))) {
+            return Verdict.WAIT;
+        }
+        for (StoredRecord earlier : Arrays.asList(record, mark)) {
+            if (earlier != null) {
+                context.tookOver(Note.of(earlier));
+            }
+        }
+        return Verdict.RUN;
     }
 
     /** Takes the lock, unless the call's record answers it without one. */
@@ -200,11 +225,13 @@ final class Admission {
                 && ((TransactionalStore) store).inTransaction().locksWhatItFinds();
     }
 
-    /** Has the mode write the fate, and copies a done record to Redis. */
-    void apply(Mode held, Fate fate, @Nullable Bytes result) {
-        if (held.apply(fate, result) && redis != null) {
-            redis.copy(claim, result);
+    /** Has the mode write the fate, and copies a done record to Redis. Returns whether it is known to be done. */
+    boolean apply(Mode held, Settlement settlement) {
+        boolean done = held.apply(settlement);
+        if (done && redis != null) {
+            redis.copy(claim, settlement.result());
         }
+        return done;
     }
 
     /** Leaves Redis once the record is settled, and the lock once the outermost transaction has ended as well. */

@@ -1,17 +1,15 @@
 package io.idem.internal.blocking;
 
+import io.idem.IdempotencyException;
 import io.idem.IdempotencyException.StoreUnavailable;
-import io.idem.internal.blocking.Transaction.Outcome;
+import io.idem.internal.rules.DatabaseFailures;
 import io.idem.internal.rules.Ending;
 import io.idem.internal.rules.Fact;
-import io.idem.internal.rules.Failures;
 import io.idem.internal.rules.Fate;
 import io.idem.internal.rules.Verdict;
 import io.idem.spi.Claim;
 import io.idem.spi.StoreException;
 import io.idem.spi.TransactionalStore;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.CannotCreateTransactionException;
 
@@ -40,23 +38,32 @@ final class Attempt implements GuardedCall.Gate {
         this.engine = engine;
         this.call = call;
         this.violation = violation;
-        this.context = new CallContext(call, engine.transactions);
+        this.context = new CallContext(engine, call, claim);
         this.capture = call.results().capture(context, call::declines);
-        this.admission = new Admission(engine, call, claim, context);
+        this.admission = new Admission(engine, call, context);
     }
 
     Attempt run() throws Throwable {
-        engine.transactions.enter(context);
+        CallStack calls = engine.transactions.calls;
+        Frame outer = calls.top();
+        calls.enter(context);
         try {
             if (admission.beforeTransaction()) {
                 value = capture.handOver(call.advice().proceedTo(this));
             }
             return this;
         } catch (Throwable failure) {
+            if (outer != null && call.identity().keyed()) {
+                outer.effects().accountFor(failure);
+            }
             throw failed(failure);
         } finally {
-            engine.transactions.exit(context);
-            settle();
+            try {
+                leaveCallersTransaction();
+            } finally {
+                calls.exit();
+                new Settling(engine, call, context, admission).start(captured);
+            }
         }
     }
 
@@ -69,8 +76,11 @@ final class Attempt implements GuardedCall.Gate {
                 // No exception: that would mark a caller's transaction rollback-only.
                 return null;
             }
-            Object result = mode instanceof TransactionalClaim ? announced(body) : recoverOrRun(body);
-            beforeCommit(mode, result);
+            if (mode instanceof TransactionalClaim joined) {
+                context.fences.add(committing -> beforeCommitOf(committing, joined));
+            }
+            Object result = announced(body, mode instanceof TransactionalClaim);
+            returned(mode, result);
             return result;
         } catch (StoreException e) {
             storeFailure = e;
@@ -80,15 +90,18 @@ final class Attempt implements GuardedCall.Gate {
 
     private void leaveTransactionIdle() {
         Transaction own = engine.transactions.current();
-        if (own != null && call.hasTransactionAdvice() && own.isInnermostAdvised() && own != admission.callers) {
+        if (own != null && call.hasTransactionAdvice() && own.isInnermostAdvised() && own != context.callers) {
             own.idle = true;
         }
     }
 
-    private @Nullable Object announced(GuardedCall.Body body) throws Throwable {
-        boolean added = engine.uncommitted.add(admission.qualifiedId);
+    private @Nullable Object announced(GuardedCall.Body body, boolean uncommitted) throws Throwable {
+        boolean added = uncommitted && engine.uncommitted.add(admission.qualifiedId);
         try {
             return recoverOrRun(body);
+        } catch (Throwable failure) {
+            threw(failure);
+            throw failure;
         } finally {
             if (added) {
                 engine.uncommitted.remove(admission.qualifiedId);
@@ -109,10 +122,31 @@ final class Attempt implements GuardedCall.Gate {
             throw violation;
         }
         context.note(Fact.ENTERED);
+        Transaction transaction = context.transaction;
+        if (transaction != null && transaction.isOpaque) {
+            transaction.assumeWrite(engine.transactions.calls.top());
+        }
         return body.run();
     }
 
-    private void beforeCommit(Mode mode, @Nullable Object result) {
+    private void threw(Throwable failure) {
+        if (!context.has(Fact.ENTERED)) {
+            captured = Captured.failure(failure);
+            return;
+        }
+        captured = capture.threw(failure);
+        Effect.Name unseen = context.failedWith(failure);
+        try {
+            if (unseen != null) {
+                // Nothing could mark it before it happened, but the rollback has not yet let a repeat in.
+                context.beforeEffect(unseen);
+            }
+        } catch (IdempotencyException notMarked) {
+            failure.addSuppressed(notMarked);
+        }
+    }
+
+    private void returned(Mode mode, @Nullable Object result) {
         Transaction transaction = context.transaction;
         Ending ending = capture.judge(result);
         captured = Captured.of(ending, null); // Stands if the flush fails.
@@ -128,8 +162,8 @@ final class Attempt implements GuardedCall.Gate {
         // Whatever the method's rollback rules say, its rows must not commit without the record.
         boolean mayCommit = false;
         try {
-            mayCommit = !context.mustRollBack(first.ending())
-                    && (!(mode instanceof TransactionalClaim joined) || joined.record(first));
+            mayCommit = !context.asks(facts -> Fate.mustRollBack(first.ending(), facts))
+                    && (first.isFailure() || !(mode instanceof TransactionalClaim joined) || joined.record(first));
         } finally {
             if (!mayCommit) {
                 transaction.markRollbackOnly(call.hasTransactionAdvice());
@@ -137,16 +171,56 @@ final class Attempt implements GuardedCall.Gate {
         }
     }
 
-    private Throwable failed(Throwable failure) {
-        engine.transactions.endSilentOnes();
-        if (Failures.isRefusedCommit(failure)) {
-            Transaction transaction = context.transaction;
-            if (transaction == null || !transaction.commitWasRefused()) {
-                context.commitWasRefused();
+    /** Only now is it known that a failed call's transaction commits, and what has been written in it. */
+    private void beforeCommitOf(Transaction committing, TransactionalClaim joined) {
+        IdempotencyException lost = context.mark.lost();
+        if (lost != null) {
+            throw lost;
+        }
+        if (committing == context.transaction && committing != context.callers) {
+            recordFailure(joined);
+        }
+    }
+
+    /** A caller's transaction goes on, so what its commit would show cannot be waited for. */
+    private void leaveCallersTransaction() {
+        Transaction transaction = context.transaction;
+        if (transaction == null || transaction.outcome.isDone()) {
+            return;
+        }
+        context.note(Fact.OVERRULED);
+        Transaction open = transaction.openOne();
+        if (captured != null && captured.isFailure() && !open.execution.isRollbackOnly()) {
+            if (context.has(Fact.ENTERED) && open.defersWrites()) {
+                open.assumeWrite(engine.transactions.calls.top());
+            }
+            try {
+                if (admission.mode instanceof TransactionalClaim joined) {
+                    recordFailure(joined);
+                }
+            } catch (StoreUnavailable e) {
+                // The caller must get the method's own failure. If its transaction commits, the record is in doubt.
+                engine.reporter.notSettled(context.claim, e);
             }
         }
-        if (captured == null && admission.mode != null) {
-            captured = context.has(Fact.ENTERED) ? capture.threw(failure) : Captured.failure(failure);
+    }
+
+    private void recordFailure(TransactionalClaim joined) {
+        try {
+            if (captured != null && captured.isFailure()) {
+                joined.recordFailure(captured, context.leavesNothing(captured));
+            }
+        } catch (StoreException e) {
+            throw new StoreUnavailable(e);
+        }
+    }
+
+    private Throwable failed(Throwable failure) {
+        engine.transactions.endSilentOnes();
+        context.commitMayHaveFailedWith(failure);
+        if (context.has(Fact.ENTERED) && (captured == null || captured.failure() != failure)) {
+            context.note(Fact.OVERRULED);
+            context.failedWith(failure);
         }
         if (storeFailure != null) {
             return new StoreUnavailable(storeFailure);
@@ -155,51 +229,6 @@ final class Attempt implements GuardedCall.Gate {
                 && !ran()
                 && engine.stores.truth() instanceof TransactionalStore;
         return failure instanceof StoreException || noDatabase ? new StoreUnavailable(failure) : failure;
-    }
-
-    /** Writes the record's fate once the last word and the transaction's outcome are there, maybe on another thread. */
-    private void settle() {
-        Mode mode = admission.mode;
-        CompletableFuture<?> settled = mode == null
-                ? CompletableFuture.completedFuture(this)
-                : settle(mode, Objects.requireNonNullElseGet(captured, () -> Captured.of(Ending.FAILURE, null)));
-        var unused = admission.leaveAfter(settled).whenComplete((result, failure) -> {
-            if (failure != null) {
-                engine.reporter.notSettled(admission.claim, failure);
-            }
-        });
-    }
-
-    private CompletableFuture<?> settle(Mode mode, Captured first) {
-        // A capture that breaks must not leave the lease renewed for ever, nor free the key.
-        CompletableFuture<Captured> lastWord = first.lastWord().exceptionally(broken -> {
-            engine.reporter.notSettled(admission.claim, broken);
-            context.note(Fact.NO_ANSWER);
-            return Captured.failure(broken);
-        });
-        Transaction transaction = context.transaction;
-        if (transaction == null || (mode instanceof Lease && first.ending() == Ending.DECLINE)) {
-            return lastWord.thenAccept(last -> applyFate(mode, first, last, null));
-        }
-        if (!transaction.outcome.isDone()) {
-            Transaction open = transaction.openOne();
-            open.fences.addAll(context.fences);
-            if (mode instanceof Lease && first.later() == null) {
-                open.remember(admission.claim, first);
-            }
-        }
-        return lastWord.thenAcceptBoth(
-                transaction.outcome, (last, told) -> applyFate(mode, first, last, transaction.outcome()));
-    }
-
-    private void applyFate(Mode mode, Captured first, Captured last, @Nullable Outcome outcome) {
-        Fate fate = context.fate(first, last, outcome);
-        admission.apply(mode, fate, last.result());
-        if (fate == Fate.IN_DOUBT) {
-            engine.reporter.leftInDoubt(admission.claim);
-        } else if (fate == Fate.DONE && last.fullerResult() != null) {
-            var unused = last.fullerResult().thenAccept(fuller -> admission.apply(mode, fate, fuller));
-        }
     }
 
     /** The value of this run or of the first. Throws the refusal that the attempt has met. */
@@ -212,7 +241,12 @@ final class Attempt implements GuardedCall.Gate {
             throw obstacle.refusal();
         }
         return new Engine.Answer(
-                call.results().replay(Objects.requireNonNull(obstacle.record()).result()), true);
+                call.results()
+                        .replay(
+                                obstacle.record() == null
+                                        ? null
+                                        : obstacle.record().result()),
+                true);
     }
 
     /** Whether the application's code was called. */
@@ -231,8 +265,7 @@ final class Attempt implements GuardedCall.Gate {
         boolean threw = captured != null && captured.failure() != null;
         return context.has(Fact.ENTERED)
                 && context.has(Fact.RECOVERS)
-                && (transaction == null
-                        || (transaction.outcome.isDone() && (threw || transaction.outcome() == Outcome.ROLLED_BACK)))
-                && Failures.isUniqueViolation(failure);
+                && (transaction == null || (transaction.outcome.isDone() && (threw || transaction.hasRolledBack())))
+                && DatabaseFailures.isUniqueViolation(failure);
     }
 }

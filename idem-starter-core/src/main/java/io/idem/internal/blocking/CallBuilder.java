@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -94,17 +95,17 @@ final class CallBuilder<T> implements Idempotency.Call<T> {
 
     @Override
     public T run(Supplier<? extends T> work) {
-        return cast(execute(work::get));
+        return cast(executeUnchecked(work::get));
+    }
+
+    void recoverWithoutResult(BooleanSupplier wasDone) {
+        recovery = () -> wasDone.getAsBoolean() ? () -> null : null;
     }
 
     @Nullable
-    Object execute(GuardedCall.Body work) {
-        Predicate<@Nullable Object> declines =
-                value -> unless.test(cast(future ? CompletableFuture.completedFuture(value) : value));
-        var options = new GuardedCall.Options(
-                retention, waitFor, declines, lock, recovery, whenInDoubt, List.copyOf(inDoubtFor));
+    Object executeUnchecked(GuardedCall.Body work) {
         try {
-            return runner.run(scope, options, work);
+            return execute(work);
         } catch (RuntimeException | Error e) {
             throw e;
         } catch (Throwable smuggled) {
@@ -112,9 +113,20 @@ final class CallBuilder<T> implements Idempotency.Call<T> {
         }
     }
 
+    @Nullable
+    Object execute(GuardedCall.Body work) throws Throwable {
+        Predicate<@Nullable Object> declines =
+                value -> unless.test(cast(future ? CompletableFuture.completedFuture(value) : value));
+        return runner.run(
+                scope,
+                new GuardedCall.Options(
+                        retention, waitFor, declines, lock, recovery, whenInDoubt, List.copyOf(inDoubtFor)),
+                work);
+    }
+
     /** The value is the work's own, or was decoded as its type; it is null only where the work returns null. */
     @SuppressWarnings({"unchecked", "NullAway"})
-    private T cast(@Nullable Object value) {
+    T cast(@Nullable Object value) {
         return (T) value;
     }
 }

@@ -31,6 +31,10 @@ public record Captured(
         return new Captured(ending, result, failure, later, null);
     }
 
+    boolean isFailure() {
+        return ending != Ending.SUCCESS && ending != Ending.PENDING;
+    }
+
     CompletableFuture<Captured> lastWord() {
         return later != null ? later : CompletableFuture.completedFuture(this);
     }

@@ -1,6 +1,7 @@
 package io.idem.internal.blocking;
 
 import io.idem.IdempotencyException.InFlight;
+import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.internal.config.Operations;
 import io.idem.internal.observation.CallListener;
 import io.idem.internal.observation.Reporter;
@@ -8,6 +9,7 @@ import io.idem.internal.store.ChosenStores;
 import io.idem.spi.Bytes;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -57,13 +59,37 @@ public final class Engine {
         Attempts attempts = null;
         Throwable failure = null;
         try {
-            attempts = new Attempts(operation, preparation.get());
+            GuardedCall call = preparation.get();
+            attempts = new Attempts(
+                    call,
+                    operations.retentionOf(
+                            operation,
+                            call.options().retention(),
+                            call.identity().keyed()),
+                    operations.waitOf(operation, call.options().waitFor()));
             return attempts.untilAnswered();
         } catch (Throwable e) {
             failure = e;
             throw e;
         } finally {
             span.ended(attempts == null ? null : attempts.call.identity(), attempts != null && attempts.ran(), failure);
+        }
+    }
+
+    /** Runs a step. Its call is marked first, so that whoever finds the call finds the step. */
+    @Nullable
+    Object runStep(GuardedCall step) throws Throwable {
+        GuardedCall.Step place = Objects.requireNonNull(step.step());
+        place.of().mark.beforeStep(place.name());
+        try {
+            // It does not wait for an earlier run's: its call may hold a connection.
+            return new Attempts(step, place.of().claim.retention(), Duration.ZERO)
+                    .untilAnswered()
+                    .value();
+        } catch (OutcomeUnknown refusal) {
+            reporter.refusedInDoubt(
+                    step.identity().label().operation(), step.identity().id().hex());
+            throw refusal;
         }
     }
 
@@ -74,15 +100,16 @@ public final class Engine {
         private final Duration patience;
         private @Nullable Attempt last;
 
-        Attempts(String operation, GuardedCall call) {
+        Attempts(GuardedCall call, Duration retention, Duration patience) {
             this.call = call;
-            this.retention = operations.retentionOf(
-                    operation, call.options().retention(), call.identity().keyed());
-            this.patience = operations.waitOf(operation, call.options().waitFor());
+            this.retention = retention;
+            this.patience = patience;
         }
 
         Answer untilAnswered() throws Throwable {
-            if (transactions.isInsideCall(call.identity().id())) {
+            if (transactions.calls.calls().stream()
+                    .anyMatch(
+                            outer -> outer.identity.id().equals(call.identity().id()))) {
                 // It would wait for itself, or take its own record over.
                 throw new InFlight();
             }

@@ -2,6 +2,8 @@ package io.idem.internal.blocking;
 
 import io.idem.WhenInDoubt;
 import io.idem.internal.key.Identity;
+import io.idem.internal.rules.Arrival;
+import io.idem.spi.Claim;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
@@ -12,9 +14,18 @@ import org.slf4j.LoggerFactory;
  * One call for the engine to guard.
  *
  * @param hasTransactionAdvice whether the method is {@code @Transactional}
+ * @param step set if this is a step, and not a whole call
  */
 public record GuardedCall(
-        Identity identity, Options options, Advice advice, boolean hasTransactionAdvice, Results results) {
+        Identity identity,
+        Options options,
+        Advice advice,
+        boolean hasTransactionAdvice,
+        Results results,
+        @Nullable Step step) {
+
+    /** A step's name, and the call that it is a step of. */
+    public record Step(String name, CallContext of) {}
 
     /** The application's method. */
     @FunctionalInterface
@@ -54,8 +65,12 @@ public record GuardedCall(
             WhenInDoubt whenInDoubt,
             List<Class<? extends Throwable>> inDoubtFor) {}
 
-    boolean mayTakeOver() {
-        return options.recovery() != null || options.whenInDoubt() == WhenInDoubt.RERUN;
+    Arrival arrival(Claim claim) {
+        boolean mayTakeOver = options.recovery() != null || options.whenInDoubt() == WhenInDoubt.RERUN;
+        return new Arrival(
+                claim,
+                mayTakeOver,
+                identity.token() == null ? null : identity.token().expiresAt());
     }
 
     /** An {@code unless} that throws counts as false: the method has run, so its key must not be freed. */

@@ -17,9 +17,11 @@ import org.springframework.util.Assert;
 public record Lambdas(Engine engine, Identities identities, Callers callers, StoredValues values)
         implements Idempotency {
 
+    private static final int MAX_STEP_NAME = 200;
+
     @Override
     public void run(String name, @Nullable String key, @Nullable Object request, Runnable work) {
-        builder(name, key, request, void.class).execute(() -> {
+        builder(name, key, request, void.class).executeUnchecked(() -> {
             work.run();
             return null;
         });
@@ -34,12 +36,61 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
 
     @Override
     public String stepKey(String step) {
-        CallContext call = engine.transactions.innermostCall();
-        if (call == null) {
-            throw new IllegalStateException("No guarded call runs on this thread, so there is no step key for '" + step
-                    + "'. Ask for it inside the @Idempotent method, before handing work to another thread.");
+        return currentCall(step).stepKey(step);
+    }
+
+    @Override
+    public <T> Step<T> step(String name, ParameterizedTypeReference<T> type) {
+        Assert.state(values.hasCodec(), "Results cannot be stored. Add Jackson, or a ResultCodec bean.");
+        return stepBuilder(name, type.getType());
+    }
+
+    @Override
+    public VoidStep step(String name) {
+        return new StepBuilder.WithoutResult(stepBuilder(name, void.class));
+    }
+
+    private <T> StepBuilder<T> stepBuilder(String name, Type type) {
+        Assert.isTrue(
+                !name.isBlank() && name.length() <= MAX_STEP_NAME,
+                "A step needs a name of 1 to " + MAX_STEP_NAME + " characters");
+        CallContext call = currentCall(name);
+        CallBuilder<T> options = new CallBuilder<>(type, (scope, given, work) -> {
+            Identity identity = call.identity.step(name);
+            Results results = new ValueResults(values, identity.label().operation(), type, false);
+            // Flushed on both sides, so that what a persistence context holds back is seen where it belongs.
+            flush();
+            return engine.runStep(new GuardedCall(
+                    identity,
+                    given,
+                    gate -> gate.pass(() -> flushedAfter(work)),
+                    false,
+                    results,
+                    new GuardedCall.Step(name, call)));
+        });
+        return new StepBuilder<>(options, () -> call.stepKey(name));
+    }
+
+    private @Nullable Object flushedAfter(GuardedCall.Body work) throws Throwable {
+        Object value = work.run();
+        flush();
+        return value;
+    }
+
+    private void flush() {
+        Transaction open = engine.transactions.current();
+        if (open != null && !open.execution.isRollbackOnly()) {
+            open.flush();
         }
-        return call.identity.stepKey(step);
+    }
+
+    private CallContext currentCall(String step) {
+        Frame frame = engine.transactions.calls.top();
+        if (frame == null) {
+            throw new IllegalStateException("No guarded call runs on this thread, so there is no step or step key '"
+                    + step + "'. Ask for it inside the @Idempotent method, before handing work to another thread.");
+        }
+        return frame.call().root();
     }
 
     private <T> CallBuilder<T> builder(String name, @Nullable String key, @Nullable Object request, Type type) {
@@ -52,7 +103,8 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
                                     options,
                                     gate -> gate.pass(work),
                                     false,
-                                    new ValueResults(values, name, type)))
+                                    new ValueResults(values, name, type, false),
+                                    null))
                     .value();
         });
     }

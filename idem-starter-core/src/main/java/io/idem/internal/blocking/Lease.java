@@ -6,6 +6,7 @@ import io.idem.internal.blocking.Transaction.Fence;
 import io.idem.internal.observation.Reporter;
 import io.idem.internal.rules.Fact;
 import io.idem.internal.rules.Fate;
+import io.idem.internal.rules.Note;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
@@ -13,7 +14,9 @@ import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoreException;
 import io.idem.spi.TransactionalStore;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +39,27 @@ final class Lease implements Mode {
         this.reporter = reporter;
     }
 
+    /** Tries a claim a few times over. It is busy for a moment while a repeat looks at the id, or at one beside it. */
+    static ClaimResult whileBusy(Supplier<ClaimResult> claim) {
+        ClaimResult result = claim.get();
+        for (long pause = 1; result instanceof ClaimResult.Busy && pause <= 64; pause *= 2) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(pause));
+            result = claim.get();
+        }
+        return result;
+    }
+
     @Override
-    public ClaimResult claim() {
-        ClaimResult result =
-                undoneIfUnanswered(() -> store.claim(claim), () -> store.release(claim.id(), claim.owner()));
+    public ClaimResult claim(Bytes markId) {
+        return store instanceof TransactionalStore table ? claimBy(() -> table.claim(claim, markId)) : claim();
+    }
+
+    ClaimResult claim() {
+        return claimBy(() -> store.claim(claim));
+    }
+
+    private ClaimResult claimBy(Supplier<ClaimResult> write) {
+        ClaimResult result = undoneIfUnanswered(write, () -> store.release(claim.id(), claim.owner()));
         if (result instanceof ClaimResult.Won) {
             startRenewing();
         }
@@ -59,8 +79,17 @@ final class Lease implements Mode {
 
     synchronized void startRenewing() {
         if (!ended) {
-            renewal = upkeep.keepRenewing(() -> checked(store.renew(claim) || ended));
+            renewal = upkeep.keepRenewing(() -> checked(renew() || ended));
         }
+    }
+
+    /** Without the note, so that a slow renewal cannot put an old one back. */
+    private boolean renew() {
+        return store.renew(claim.withNote(null));
+    }
+
+    boolean rewrite(Bytes note) {
+        return checked(store.renew(claim.withNote(note)));
     }
 
     /**
@@ -74,7 +103,7 @@ final class Lease implements Mode {
                 held = checked(
                         (store instanceof TransactionalStore table && committing.isOn(table.transactionResource()))
                                 ? table.inTransaction().holdForCommit(claim)
-                                : store.renew(claim));
+                                : renew());
             } catch (StoreException e) {
                 throw new StoreUnavailable(e);
             } finally {
@@ -87,33 +116,44 @@ final class Lease implements Mode {
     }
 
     @Override
-    public void giveBack() {
-        apply(Fate.FREED, null);
+    public boolean isOutsideTransaction() {
+        return true;
     }
 
     @Override
-    public boolean apply(Fate fate, @Nullable Bytes result) {
-        return applyIf(() -> true, fate, result);
+    public void giveBack() {
+        apply(Settlement.FREED);
+    }
+
+    @Override
+    public boolean apply(Settlement settlement) {
+        return applyIf(() -> true, settlement);
     }
 
     /** The same, after a step that must make the record this claim's first, and is retried with the write. */
-    boolean applyIf(BooleanSupplier owned, Fate fate, @Nullable Bytes result) {
+    boolean applyIf(BooleanSupplier owned, Settlement settlement) {
         stopRenewing();
-        BooleanSupplier write = () -> owned.getAsBoolean() && write(fate, result);
+        BooleanSupplier write = () -> owned.getAsBoolean() && write(settlement);
         try {
-            return write.getAsBoolean() && fate == Fate.DONE;
+            return write.getAsBoolean() && settlement.fate() == Fate.DONE;
         } catch (RuntimeException e) {
-            boolean kept = upkeep.backlog().add(write, result == null ? 0 : result.length());
+            boolean kept = upkeep.backlog()
+                    .add(
+                            write,
+                            settlement.result() == null
+                                    ? 0
+                                    : settlement.result().length());
             reporter.lastWriteFailed(claim, kept, e);
             return false;
         }
     }
 
-    private boolean write(Fate fate, @Nullable Bytes result) {
-        return switch (fate) {
-            case DONE -> checked(store.complete(claim, result));
+    private boolean write(Settlement settlement) {
+        Note note = settlement.note();
+        return switch (settlement.fate()) {
+            case DONE -> checked(store.complete(claim, settlement.result()));
             case FREED -> store.release(claim.id(), claim.owner());
-            case IN_DOUBT -> store.renew(claim.lapsed());
+            case IN_DOUBT, UNFINISHED -> store.renew(claim.lapsed().withNote(note == null ? null : note.toBytes()));
         };
     }
 

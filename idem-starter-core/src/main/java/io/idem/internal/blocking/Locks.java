@@ -41,8 +41,7 @@ public record Locks(Identities identities, Duration patience, Upkeep upkeep, Rep
                 Bytes.EMPTY,
                 Label.internal(identities.namespace(), "lock " + resource),
                 upkeep.lease(),
-                RETENTION,
-                false);
+                RETENTION);
         Lease lease = new Lease(store, claim, upkeep, reporter);
         try (Waiters.Place place = waiters.join(claim.id(), patience)) {
             place.awaitFront();

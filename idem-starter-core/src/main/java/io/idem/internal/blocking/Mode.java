@@ -1,19 +1,21 @@
 package io.idem.internal.blocking;
 
-import io.idem.internal.rules.Fate;
 import io.idem.spi.Bytes;
 import io.idem.spi.ClaimResult;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
 
 /** The two ways to hold a record: under a lease, or in the method's transaction. Neither decides the record's fate. */
 sealed interface Mode permits Lease, TransactionalClaim {
 
-    ClaimResult claim();
+    /** Claims a call's record, and looks for its mark where it can have one. */
+    ClaimResult claim(Bytes markId);
 
     boolean takeOver(UUID previousOwner);
 
-    /** Gives back a claim under which the method will not run. */
+    /** Whether no open transaction has the record, so that its fate can be written at once. */
+    boolean isOutsideTransaction();
+
+    /** Gives back a claim under which nothing has happened. */
     void giveBack();
 
     /**
@@ -21,5 +23,5 @@ sealed interface Mode permits Lease, TransactionalClaim {
      *
      * @return whether the record is now known to be done
      */
-    boolean apply(Fate fate, @Nullable Bytes result);
+    boolean apply(Settlement settlement);
 }

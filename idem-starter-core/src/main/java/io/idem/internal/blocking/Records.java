@@ -6,9 +6,11 @@ import io.idem.IdempotencyRecord.State;
 import io.idem.IdempotencyRecords;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.key.Identities;
+import io.idem.internal.rules.Note;
 import io.idem.internal.store.ChosenStores;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.Label;
 import io.idem.spi.SearchableStore;
@@ -16,11 +18,12 @@ import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -40,8 +43,9 @@ public record Records(
     @Override
     public Optional<IdempotencyRecord> find(String operation, String key, @Nullable String caller) {
         // Redis drops these two from a done record, to save memory.
-        return read(identities.recordId(operation, Objects.toString(caller, ""), key))
-                .map(record -> view(record, new Label("", operation, key, "", "")));
+        Label named = new Label("", operation, key, "", "");
+        return ask(() -> read(identities.recordId(operation, Objects.toString(caller, ""), key))
+                .map(call -> view(call, named)));
     }
 
     @Override
@@ -50,29 +54,68 @@ public record Records(
         Predicate<StoredRecord> hasItsId = record -> Stream.of(
                         "", record.label().caller())
                 .anyMatch(caller -> identities.recordId(operation, caller, key).equals(record.id()));
-        return operation.equals(Label.INTERNAL)
-                ? List.of()
-                : ask(() -> searchable().findByKey(wanted, hasItsId, MAX_CALLERS)).stream()
-                        .map(record -> view(record, wanted))
-                        .toList();
+        return ask(() -> searchable().findByKey(wanted, hasItsId, 2 * MAX_CALLERS).stream()
+                .map(KnownCall::idOf)
+                .distinct()
+                .flatMap(id -> read(id).stream())
+                .limit(MAX_CALLERS)
+                .map(call -> view(call, wanted))
+                .toList());
     }
 
     @Override
     public Optional<IdempotencyRecord> findById(String id) {
-        return read(parse(id)).map(record -> view(record, record.label()));
+        return ask(() -> read(parse(id)).map(call -> view(call, call.shown().label())));
     }
 
     @Override
     public List<IdempotencyRecord> listInDoubt(int limit) {
         Assert.isTrue(limit > 0, "The limit must be 1 or more");
-        return ask(() -> searchable().findInDoubt(identities.namespace(), limit)).stream()
-                .map(record -> view(record, record.label()))
-                .toList();
+        return ask(() -> {
+            // A call may be listed twice, as its record and as its mark.
+            Map<Bytes, StoredRecord> listed = new LinkedHashMap<>();
+            searchable()
+                    .findInDoubt(identities.namespace(), (int) Math.min(2L * limit, Integer.MAX_VALUE))
+                    .forEach(found -> listed.put(found.id(), found));
+            return listed.values().stream()
+                    .map(KnownCall::idOf)
+                    .distinct()
+                    .flatMap(id -> Stream.ofNullable(stillOpen(id, listed.get(id), listed.get(Note.twin(id)))))
+                    .limit(limit)
+                    .map(call -> view(call, call.shown().label()))
+                    .toList();
+        });
+    }
+
+    /** A done record outranks its mark, which a crash just after the commit has left behind. That is closed here. */
+    private @Nullable KnownCall stillOpen(Bytes id, @Nullable StoredRecord record, @Nullable StoredRecord mark) {
+        KnownCall call = new KnownCall(
+                id, record != null ? record : stores.truth().find(id).orElse(null), mark);
+        if (call.state() == State.DONE && mark != null) {
+            close(stores.truth(), claimOn(mark, mark.owner()), Note.of(mark));
+        }
+        return call.state() == State.DONE || call.state() == State.RUNNING ? null : call;
+    }
+
+    /** A finished call's mark stays only to name its steps. */
+    private static void close(IdempotencyStore store, Claim mark, Note note) {
+        if (note.steps().isEmpty()) {
+            store.release(mark.id(), mark.owner());
+        } else {
+            store.complete(mark, note.toBytes());
+        }
     }
 
     @Override
     public boolean free(IdempotencyRecord record) {
-        return change(record, "freed", (store, claim) -> store.release(claim.id(), claim.owner()));
+        return change(record, "freed", (store, call, own, mark) -> {
+            call.steps(store).values().forEach(step -> store.release(step.id(), step.owner()));
+            boolean released = store.release(own.id(), own.owner());
+            if (mark != null) {
+                store.release(mark.id(), mark.owner());
+            }
+            return released;
+        });
     }
 
     @Override
@@ -88,37 +131,68 @@ public record Records(
     }
 
     private boolean settleWith(IdempotencyRecord record, @Nullable Bytes result) {
-        return record.state() == State.IN_DOUBT
-                && change(record, "settled", (store, claim) -> store.complete(claim, result));
+        return record.state() != State.DONE
+                && change(record, "settled", (store, call, own, mark) -> {
+                    boolean completed = store.complete(own, result);
+                    if (completed && mark != null) {
+                        close(store, mark, Note.of(call.mark()));
+                    }
+                    return completed;
+                });
     }
 
-    private boolean change(IdempotencyRecord seen, String verb, BiPredicate<IdempotencyStore, Claim> write) {
-        IdempotencyStore pinned = stores.pinned();
-        StoredRecord record = read(parse(seen.id())).orElse(null);
-        if (record == null
-                || record.isRunning()
-                || stateOf(record) != seen.state()
-                || !record.leaseUntil().equals(seen.endedAt())) {
-            return false;
-        }
-        Duration left = Duration.between(record.readAt(), record.expiresAt());
-        Claim claim = Claim.like(
-                record,
-                record.isDone() ? record.owner() : UUID.randomUUID(),
-                lease,
-                left.compareTo(retention) > 0 ? left : retention);
+    private interface Write {
+        boolean to(IdempotencyStore store, KnownCall call, Claim record, @Nullable Claim mark);
+    }
+
+    private boolean change(IdempotencyRecord seen, String verb, Write write) {
+        IdempotencyStore store = stores.pinned();
         boolean changed = ask(() -> {
+            KnownCall call = KnownCall.read(store, parse(seen.id()));
+            if (call == null
+                    || call.state() == State.RUNNING
+                    || call.state() != seen.state()
+                    || !call.endedAt().equals(seen.endedAt())
+                    || call.steps(store).values().stream().anyMatch(StoredRecord::isRunning)) {
+                return false;
+            }
             // Before, so that nothing changes while Redis is down; after, because a repeat may have copied it again.
-            evict(pinned, record.id());
-            // Taking a record in doubt over fences its owner, and fails if that owner has come back.
-            boolean written = (record.isDone() || pinned.takeOver(claim, record.owner())) && write.test(pinned, claim);
-            evict(pinned, record.id());
+            evict(store, call.id());
+            boolean written = seizeAndWrite(store, call, write);
+            evict(store, call.id());
             return written;
         });
         if (changed) {
-            log.info("Record {} was {}", record.id().hex(), verb);
+            log.info("Record {} was {}", seen.id(), verb);
         }
         return changed;
+    }
+
+    /** Taking what is not done over fences its owner, and fails if that owner, or a retry, has come back. */
+    private boolean seizeAndWrite(IdempotencyStore store, KnownCall call, Write write) {
+        Claim mark = call.mark() == null ? null : seize(store, call.mark());
+        if (call.mark() != null && mark == null) {
+            return false;
+        }
+        Claim fresh = claimOn(call.shown(), UUID.randomUUID()).under(call.id());
+        Claim record = call.record() != null
+                ? seize(store, call.record())
+                : store.claim(fresh) instanceof ClaimResult.Won ? fresh : null;
+        if (record == null && mark != null) {
+            store.renew(mark.lapsed());
+        }
+        return record != null && write.to(store, call, record, mark);
+    }
+
+    private @Nullable Claim seize(IdempotencyStore store, StoredRecord record) {
+        Claim claim = claimOn(record, record.isDone() ? record.owner() : UUID.randomUUID());
+        return record.isDone() || store.takeOver(claim, record.owner()) ? claim : null;
+    }
+
+    private Claim claimOn(StoredRecord record, UUID owner) {
+        Duration left = Duration.between(record.readAt(), record.expiresAt());
+        return Claim.like(record, owner, lease, left.compareTo(retention) > 0 ? left : retention)
+                .withNote(record.note());
     }
 
     private void evict(IdempotencyStore pinned, Bytes id) {
@@ -135,9 +209,8 @@ public record Records(
                 "The application's IdempotencyStore is no SearchableStore, so it lists nothing");
     }
 
-    private Optional<StoredRecord> read(Bytes id) {
-        return ask(() -> stores.truth().find(id))
-                .filter(record -> !record.label().operation().equals(Label.INTERNAL));
+    private Optional<KnownCall> read(Bytes id) {
+        return Optional.ofNullable(KnownCall.read(stores.truth(), id));
     }
 
     private static Bytes parse(String id) {
@@ -145,21 +218,26 @@ public record Records(
         return Bytes.of(HexFormat.of().parseHex(id));
     }
 
-    private static IdempotencyRecord view(StoredRecord record, Label named) {
+    private IdempotencyRecord view(KnownCall call, Label named) {
+        StoredRecord shown = call.shown();
+        List<IdempotencyRecord.Step> steps = call.steps(stores.truth()).entrySet().stream()
+                .map(step -> new IdempotencyRecord.Step(
+                        Label.readable(step.getKey()),
+                        new KnownCall(step.getValue().id(), step.getValue(), null).state(),
+                        step.getValue().id().hex()))
+                .toList();
         return new IdempotencyRecord(
-                record.id().hex(),
+                call.id().hex(),
                 named.operation(),
                 named.key(),
-                record.label().caller(),
-                stateOf(record),
-                record.label().traceId(),
-                record.createdAt(),
-                record.leaseUntil(),
-                record.expiresAt());
-    }
-
-    private static State stateOf(StoredRecord record) {
-        return record.isDone() ? State.DONE : record.isRunning() ? State.RUNNING : State.IN_DOUBT;
+                shown.label().caller(),
+                call.state(),
+                shown.label().traceId(),
+                shown.createdAt(),
+                call.endedAt(),
+                shown.expiresAt(),
+                call.effects(),
+                steps);
     }
 
     private static <T> T ask(Supplier<T> question) {

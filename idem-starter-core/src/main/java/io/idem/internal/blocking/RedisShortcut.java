@@ -38,8 +38,7 @@ final class RedisShortcut {
                 claim.audience(),
                 claim.label(),
                 claim.lease(),
-                Duration.ZERO,
-                false);
+                Duration.ZERO);
     }
 
     /** Returns the running or done record that Redis knows, or null to say: ask the table. */
@@ -75,8 +74,7 @@ final class RedisShortcut {
                 original.audience(),
                 original.label(),
                 claim.lease(),
-                ttl,
-                false);
+                ttl);
         if (renewal != null && tolerating(() -> redis.keepCopy(copy, result))) {
             copied = true;
         }

@@ -1,6 +1,7 @@
 package io.idem.internal.blocking;
 
 import io.idem.internal.rules.Ending;
+import io.idem.internal.rules.Trace;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
@@ -9,7 +10,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.NoTransactionException;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -53,20 +56,29 @@ final class Transaction {
     /** What leased calls in this transaction will have recorded if it commits. */
     final Map<Bytes, StoredRecord> records = new HashMap<>();
 
+    /** Whether idem cannot see the statements in this transaction. */
+    final boolean isOpaque;
+
+    /** Where it cannot tell whether a call has written here, it takes it that the call has. */
+    final List<Effect> assumedWrites = new ArrayList<>();
+
     /** Begun for a repeat that did not run in it. It holds no work, so no call counts its end. */
     boolean idle;
 
     private final @Nullable Object resource;
     private final @Nullable Object connection;
-    private boolean committing;
-    private boolean rollingBack;
+    private volatile boolean committing;
+    private volatile boolean rollingBack;
+    /** Set where a commit is known to have rolled back, although Spring reports something else. */
     private volatile boolean refused;
 
     Transaction(
             TransactionExecution execution,
             PlatformTransactionManager manager,
             @Nullable Transaction parent,
-            @Nullable Object resource) {
+            @Nullable Object resource,
+            boolean isOpaque) {
+        this.isOpaque = isOpaque;
         this.execution = execution;
         this.manager = manager;
         this.parent = parent;
@@ -106,10 +118,31 @@ final class Transaction {
                         : StoredRecord.running(claim.lapsed(), Instant.EPOCH, Instant.EPOCH));
     }
 
-    /** Takes a commit that seemed lost as refused, which only its exception shows. False if none seemed lost. */
-    boolean commitWasRefused() {
-        refused = outcome.getNow(Outcome.COMMITTED) == Outcome.UNKNOWN;
-        return refused;
+    /** The transaction that commits this one's work. */
+    Transaction root() {
+        return parent == null ? this : parent.root();
+    }
+
+    /** Whether its work is being committed or has been, as far as is known. */
+    boolean hasReachedCommit() {
+        return committing && !rollingBack && !hasRolledBack() && (parent == null || parent.hasReachedCommit());
+    }
+
+    boolean hasRolledBack() {
+        return refused || outcome.getNow(Outcome.UNKNOWN) == Outcome.ROLLED_BACK;
+    }
+
+    /** Takes a commit that seemed lost as refused, which only its exception shows. */
+    void commitWasRefused() {
+        if (outcome.getNow(Outcome.COMMITTED) == Outcome.UNKNOWN) {
+            refused = true;
+            assumedWrites.forEach(write -> write.end(Trace.NOTHING));
+        }
+    }
+
+    /** After an error that the method has caught, PostgreSQL answers a commit by rolling back, without a word. */
+    void doom() {
+        refused = true;
     }
 
     /** How it has ended. */
@@ -123,8 +156,31 @@ final class Transaction {
         return record != null || parent == null ? record : parent.recordOf(id);
     }
 
+    void assumeWrite(@Nullable Frame frame) {
+        Effect.Name name =
+                new Effect.Name("transaction of " + manager.getClass().getSimpleName(), "");
+        Effect write = frame == null ? null : frame.effect(name, Effect.Kind.WRITE, this);
+        if (write != null) {
+            assumedWrites.add(write);
+        }
+    }
+
+    /** Whether writes may wait in a persistence context, unseen, until the commit. */
+    boolean defersWrites() {
+        return Stream.<Class<?>>iterate(manager.getClass(), Objects::nonNull, Class::getSuperclass)
+                .anyMatch(type -> type.getName().startsWith("org.springframework.orm."));
+    }
+
     void beginCommit() {
         committing = true;
+        try {
+            if (parent == null) {
+                assumedWrites.forEach(Effect::begin);
+            }
+        } catch (RuntimeException notMarked) {
+            committing = false;
+            throw notMarked;
+        }
     }
 
     void beginRollback() {

@@ -10,11 +10,12 @@ import io.idem.spi.StoreException;
 import io.idem.spi.TransactionalStore;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A record that is written in the method's transaction. It is claimed with no lease, so if that transaction commits
- * without the completion, as after a checked exception, a crash leaves the record in doubt and not free.
+ * without another word, a crash leaves the record in doubt and not free.
  */
 final class TransactionalClaim implements Mode {
 
@@ -22,23 +23,28 @@ final class TransactionalClaim implements Mode {
     private final Claim claim;
     private final Transaction transaction;
 
+    /** Whether the transaction was begun for this call. */
+    private final boolean first;
+
     /** For what is written after the transaction. */
     private final Lease afterwards;
 
     private @Nullable UUID previousOwner;
-    private boolean completed;
-    private @Nullable Bytes writtenResult;
+    private @Nullable Captured completedWith;
+    private volatile boolean givenBack;
 
-    TransactionalClaim(TransactionalStore store, Claim claim, Transaction transaction, Lease afterwards) {
+    TransactionalClaim(
+            TransactionalStore store, Claim claim, Transaction transaction, boolean first, Lease afterwards) {
         this.store = store;
         this.claim = claim;
         this.transaction = transaction;
+        this.first = first;
         this.afterwards = afterwards;
     }
 
     @Override
-    public ClaimResult claim() {
-        return store.inTransaction().claim(claim.lapsed());
+    public ClaimResult claim(Bytes markId) {
+        return store.inTransaction().claim(claim.lapsed(), markId, first);
     }
 
     @Override
@@ -49,65 +55,97 @@ final class TransactionalClaim implements Mode {
 
     @Override
     public void giveBack() {
-        store.inTransaction().release(claim.id(), claim.owner());
+        givenBack = store.inTransaction().release(claim.id(), claim.owner());
+    }
+
+    @Override
+    public boolean isOutsideTransaction() {
+        return givenBack;
+    }
+
+    boolean outlastsTransaction() {
+        return !givenBack && transaction.hasReachedCommit();
     }
 
     /** Writes what the method has returned into its transaction. Returns false if that transaction cannot commit. */
     boolean record(Captured captured) {
-        if (captured.ending() == Ending.FAILURE) {
-            return true;
-        }
         TransactionalStore.InTransaction records = store.inTransaction();
-        boolean written;
-        try {
-            if (captured.ending() == Ending.PENDING) {
-                written = records.renew(claim);
-                var unused = transaction.outcome.thenAccept(this::renewUnlessRolledBack);
-            } else if (captured.later() != null) {
-                written = records.completeAheadOfResult(claim);
-            } else {
-                written = records.complete(claim, captured.result());
-                completed = written;
-                writtenResult = captured.result();
+        return unlessDoomed(() -> {
+            if (captured.ending() != Ending.SUCCESS) {
+                return keepRunning();
             }
-        } catch (StoreException e) {
-            if (records.isDoomed(e)) {
-                return false;
+            if (captured.later() != null) {
+                return records.completeAheadOfResult(claim);
             }
-            throw e;
-        }
-        if (!written) {
-            throw StoreException.notApplied("The record has gone from its own transaction", null);
-        }
-        return true;
+            completedWith = captured;
+            return records.complete(claim, captured.result());
+        });
     }
 
-    private void renewUnlessRolledBack(Outcome outcome) {
-        if (outcome != Outcome.ROLLED_BACK) {
-            afterwards.startRenewing();
+    /** For a call that has failed, and whose transaction commits all the same. */
+    void recordFailure(Captured captured, boolean leavesNothing) {
+        if (leavesNothing) {
+            unlessDoomed(() -> {
+                giveBack();
+                return true;
+            });
+        } else if (captured.later() != null) {
+            record(captured);
         }
+    }
+
+    /** Repeats must wait from the commit until the last word. */
+    private boolean keepRunning() {
+        var unused = transaction.outcome.thenAccept(outcome -> {
+            if (outcome != Outcome.ROLLED_BACK) {
+                afterwards.startRenewing();
+            }
+        });
+        return store.inTransaction().renew(claim);
+    }
+
+    private boolean unlessDoomed(BooleanSupplier write) {
+        try {
+            if (write.getAsBoolean()) {
+                return true;
+            }
+        } catch (StoreException e) {
+            if (!store.inTransaction().isDoomed(e)) {
+                throw e;
+            }
+            transaction.doom();
+            return false;
+        }
+        throw StoreException.notApplied("The record has gone from its own transaction", null);
     }
 
     @Override
-    public boolean apply(Fate fate, @Nullable Bytes result) {
-        Outcome outcome = transaction.outcome();
-        if (outcome == Outcome.ROLLED_BACK) {
-            boolean asItShouldBe = fate == Fate.FREED && previousOwner == null;
-            return !asItShouldBe && afterwards.applyIf(this::claimAgain, fate, result);
+    public boolean apply(Settlement settlement) {
+        if (givenBack && !transaction.outcome.isDone()) {
+            // The caller's transaction still holds the id. If steps stand, the mark says so.
+            return false;
         }
-        if (completed && Objects.equals(result, writtenResult)) {
+        Outcome outcome = transaction.outcome();
+        if (outcome == Outcome.ROLLED_BACK || givenBack) {
+            boolean freeAlready =
+                    settlement.fate() == Fate.FREED && (previousOwner == null || outcome == Outcome.COMMITTED);
+            return !freeAlready && afterwards.applyIf(this::claimAgain, settlement);
+        }
+        if (completedWith != null && Objects.equals(settlement.result(), completedWith.result())) {
             return outcome == Outcome.COMMITTED;
         }
-        return afterwards.apply(fate, result);
+        return afterwards.apply(settlement);
     }
 
-    /** The rollback has undone the claim, or the take-over. False if a repeat has got there first. */
+    /** The claim, or the take-over, has gone with the transaction. False if a repeat has got there first. */
     private boolean claimAgain() {
-        ClaimResult result = store.claim(claim);
-        if (result instanceof ClaimResult.Found found) {
-            return found.record().owner().equals(previousOwner)
-                    && store.takeOver(claim, found.record().owner());
+        ClaimResult result = Lease.whileBusy(() -> store.claim(claim));
+        if (result instanceof ClaimResult.Busy) {
+            throw StoreException.notApplied("A repeat holds the record in its transaction", null);
         }
-        return result instanceof ClaimResult.Won;
+        return result instanceof ClaimResult.Won
+                || (result instanceof ClaimResult.Found found
+                        && found.record().owner().equals(previousOwner)
+                        && store.takeOver(claim, found.record().owner()));
     }
 }

@@ -1,33 +1,31 @@
 package io.idem.internal.blocking;
 
 import io.idem.internal.blocking.Transaction.Outcome;
-import io.idem.spi.Bytes;
-import java.lang.reflect.Method;
+import io.idem.internal.rules.Trace;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.TransactionExecution;
-import org.springframework.transaction.TransactionExecutionListener;
-import org.springframework.transaction.support.ResourceTransactionManager;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.CollectionUtils;
-import org.springframework.util.ReflectionUtils;
 
-/** The write transactions and the guarded calls that are open on each thread. */
+/** The write transactions that are open on each thread. It follows every transaction manager that is a bean. */
 public final class Transactions implements BeanPostProcessor, PriorityOrdered {
 
-    private final ThreadLocal<List<Transaction>> transactions = ThreadLocal.withInitial(ArrayList::new);
-    private final ThreadLocal<List<CallContext>> calls = ThreadLocal.withInitial(ArrayList::new);
+    final CallStack calls;
 
-    private final LongAdder commits = new LongAdder();
+    /** Says of a data source whether idem sees its statements. */
+    final Predicate<Object> isWatched;
+
+    @SuppressWarnings("ThreadLocalUsage") // Each application has its own.
+    private final ThreadLocal<List<Transaction>> transactions = ThreadLocal.withInitial(ArrayList::new);
+
+    public Transactions(CallStack calls, Predicate<Object> isWatched) {
+        this.calls = calls;
+        this.isWatched = isWatched;
+    }
 
     /** Spring Boot gives listener beans only to the transaction manager that it makes itself. */
     @Override
@@ -46,8 +44,8 @@ public final class Transactions implements BeanPostProcessor, PriorityOrdered {
         if (bean instanceof ConfigurableTransactionManager configurable
                 && bean instanceof PlatformTransactionManager manager
                 && configurable.getTransactionExecutionListeners().stream()
-                        .noneMatch(listener -> listener instanceof Listener own && own.belongsTo(this))) {
-            configurable.addListener(new Listener(manager));
+                        .noneMatch(listener -> listener instanceof TransactionListener own && own.reportsTo(this))) {
+            configurable.addListener(new TransactionListener(this, manager));
         }
     }
 
@@ -67,32 +65,10 @@ public final class Transactions implements BeanPostProcessor, PriorityOrdered {
         return open().stream().filter(Transaction::isOpen).findFirst().orElse(null);
     }
 
-    /** How many write transactions may have committed, on any thread. */
-    long commits() {
-        return commits.sum();
-    }
-
-    void enter(CallContext call) {
-        calls.get().add(call);
-    }
-
-    void exit(CallContext call) {
-        calls.get().remove(call);
-    }
-
-    @Nullable
-    CallContext innermostCall() {
-        return CollectionUtils.lastElement(calls.get());
-    }
-
-    boolean isInsideCall(Bytes id) {
-        return calls.get().stream().anyMatch(call -> call.identity.id().equals(id));
-    }
-
     /** The lock as a call or a transaction on this thread holds it. */
     @Nullable
     Lease heldLock(String resource) {
-        for (CallContext call : calls.get()) {
+        for (CallContext call : calls.calls()) {
             Locks.Held held = call.lock;
             if (held != null && held.resource().equals(resource)) {
                 return held.lease();
@@ -102,7 +78,8 @@ public final class Transactions implements BeanPostProcessor, PriorityOrdered {
         return holder == null ? null : holder.locks.get(resource);
     }
 
-    private @Nullable Transaction innermost(Predicate<Transaction> wanted) {
+    @Nullable
+    Transaction innermost(Predicate<Transaction> wanted) {
         List<Transaction> open = open();
         for (int i = open.size() - 1; i >= 0; i--) {
             if (wanted.test(open.get(i))) {
@@ -125,99 +102,28 @@ public final class Transactions implements BeanPostProcessor, PriorityOrdered {
         }
     }
 
-    private void end(Transaction transaction, Outcome outcome) {
-        transactions.get().remove(transaction);
-        Transaction parent = transaction.parent;
-        if (parent == null) {
-            if (!transaction.idle) {
-                calls.get().forEach(call -> call.sawEndOf(transaction, outcome));
-                commits.add(outcome == Outcome.ROLLED_BACK ? 0 : 1);
-            }
-            transaction.outcome.complete(outcome);
-        } else if (outcome == Outcome.ROLLED_BACK) {
-            transaction.outcome.complete(outcome);
-        } else {
-            parent.records.putAll(transaction.records);
-            parent.fences.addAll(transaction.fences);
-            var unused = parent.outcome.thenAccept(transaction.outcome::complete);
-        }
+    void begin(Transaction transaction) {
+        open().add(transaction);
     }
 
-    private final class Listener implements TransactionExecutionListener {
-
-        private final PlatformTransactionManager manager;
-
-        /** The JDBC, JPA and Hibernate managers all have this method, but no type in common that declares it. */
-        private final @Nullable Method getDataSource;
-
-        Listener(PlatformTransactionManager manager) {
-            this.manager = manager;
-            this.getDataSource = ClassUtils.getMethodIfAvailable(manager.getClass(), "getDataSource");
+    void end(Transaction transaction, Outcome outcome) {
+        transactions.get().remove(transaction);
+        Transaction parent = transaction.parent;
+        if (parent != null && outcome != Outcome.ROLLED_BACK) {
+            parent.records.putAll(transaction.records);
+            parent.fences.addAll(transaction.fences);
+            parent.assumedWrites.addAll(transaction.assumedWrites);
+            var unused = parent.outcome.thenAccept(transaction.outcome::complete);
+            return;
         }
-
-        boolean belongsTo(Transactions owner) {
-            return owner == Transactions.this;
+        if (outcome != Outcome.UNKNOWN) {
+            transaction.assumedWrites.forEach(
+                    write -> write.end(outcome == Outcome.COMMITTED ? Trace.STANDS : Trace.NOTHING));
         }
-
-        @Override
-        public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
-            if (failure != null) {
-                return;
-            }
-            Transaction parent =
-                    execution.isNewTransaction() ? null : innermost(open -> open.manager == manager && open.isActive());
-            if (execution.isNewTransaction() ? !execution.isReadOnly() : parent != null) {
-                open().add(new Transaction(execution, manager, parent, resource()));
-            }
+        Frame frame = calls.top();
+        if (parent == null && !transaction.idle && frame != null && !frame.isHarmless()) {
+            frame.call().sawEndOf(transaction, outcome);
         }
-
-        @Override
-        public void beforeCommit(TransactionExecution execution) {
-            with(execution, this::beforeCommit);
-        }
-
-        private void beforeCommit(Transaction transaction) {
-            if (transaction.execution.isRollbackOnly()) {
-                // The JPA manager goes through the motions of a commit, which cannot succeed.
-                transaction.beginRollback();
-                return;
-            }
-            if (transaction.parent == null) {
-                if (!calls.get().isEmpty()) {
-                    // Inside the commit, a flush that fails would look like a commit with an unknown outcome.
-                    transaction.flush();
-                }
-                calls.get().forEach(call -> call.fences.forEach(fence -> fence.check(transaction)));
-                transaction.fences.forEach(fence -> fence.check(transaction));
-            }
-            transaction.beginCommit();
-        }
-
-        @Override
-        public void afterCommit(TransactionExecution execution, @Nullable Throwable failure) {
-            with(execution, transaction -> end(transaction, failure == null ? Outcome.COMMITTED : Outcome.UNKNOWN));
-        }
-
-        @Override
-        public void beforeRollback(TransactionExecution execution) {
-            with(execution, Transaction::beginRollback);
-        }
-
-        @Override
-        public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
-            with(execution, transaction -> end(transaction, transaction.outcomeOfRollback()));
-        }
-
-        private void with(TransactionExecution execution, Consumer<Transaction> step) {
-            Optional.ofNullable(innermost(open -> open.execution == execution)).ifPresent(step);
-        }
-
-        private @Nullable Object resource() {
-            Object dataSource = getDataSource == null ? null : ReflectionUtils.invokeMethod(getDataSource, manager);
-            if (dataSource == null && manager instanceof ResourceTransactionManager resourceManager) {
-                return resourceManager.getResourceFactory();
-            }
-            return dataSource;
-        }
+        transaction.outcome.complete(outcome);
     }
 }

@@ -1,6 +1,7 @@
 package io.idem.internal.blocking;
 
 import io.idem.Idempotency;
+import java.lang.reflect.Type;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
@@ -16,7 +17,21 @@ public final class Unguarded implements Idempotency {
     @Override
     public <T> Call<T> call(
             String name, @Nullable String key, @Nullable Object request, ParameterizedTypeReference<T> type) {
-        return new CallBuilder<>(type.getType(), (scope, options, work) -> work.run());
+        return justRuns(type.getType());
+    }
+
+    @Override
+    public <T> Step<T> step(String name, ParameterizedTypeReference<T> type) {
+        return new StepBuilder<>(justRuns(type.getType()), () -> stepKey(name));
+    }
+
+    @Override
+    public VoidStep step(String name) {
+        return new StepBuilder.WithoutResult(new StepBuilder<>(justRuns(void.class), () -> stepKey(name)));
+    }
+
+    private static <T> CallBuilder<T> justRuns(Type type) {
+        return new CallBuilder<>(type, (scope, options, work) -> work.run());
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.internal.codec.Futures;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.rules.Ending;
+import io.idem.internal.rules.Fact;
 import io.idem.spi.Bytes;
 import java.lang.reflect.Type;
 import java.util.concurrent.CompletableFuture;
@@ -13,12 +14,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.concurrent.FutureUtils;
 
-/** The results of a method that is no handler: its return value, or the value of its future. */
-public record ValueResults(StoredValues values, String operation, Type returnType) implements Results {
+/** The results of a method that is no handler: its return value, or the value of its future.
+ *
+ * @param async whether the method is {@code @Async}, so that its future's work is done on the thread that idem watches
+ */
+public record ValueResults(StoredValues values, String operation, Type returnType, boolean async) implements Results {
 
     @Override
     public Capture capture(CallContext context, Predicate<@Nullable Object> declines) {
-        return new ValueCapture(this, declines);
+        return new ValueCapture(this, context, declines);
     }
 
     @Override
@@ -35,10 +39,12 @@ public record ValueResults(StoredValues values, String operation, Type returnTyp
     private static final class ValueCapture implements Capture {
 
         private final ValueResults results;
+        private final CallContext context;
         private final Predicate<@Nullable Object> declines;
         private @Nullable CompletableFuture<@Nullable Object> callersFuture;
 
-        ValueCapture(ValueResults results, Predicate<@Nullable Object> declines) {
+        ValueCapture(ValueResults results, CallContext context, Predicate<@Nullable Object> declines) {
+            this.context = context;
             this.results = results;
             this.declines = declines;
         }
@@ -60,6 +66,8 @@ public record ValueResults(StoredValues values, String operation, Type returnTyp
             if (future == null) {
                 return capturePlain(value, ending);
             }
+            // A future that has failed already may have done so on a thread of its own, and quickly.
+            context.noteIf(ending == Ending.FAILURE && !results.async(), Fact.UNFOLLOWED);
             return ending == Ending.PENDING ? whenDone(future) : captureOf(future);
         }
 
@@ -112,8 +120,7 @@ public record ValueResults(StoredValues values, String operation, Type returnTyp
         }
 
         private Captured capturePlain(@Nullable Object value, Ending ending) {
-            return Captured.of(
-                    ending, ending == Ending.SUCCESS ? results.values().encode(results.operation(), value) : null);
+            return Captured.of(ending, results.values().encode(results.operation(), value));
         }
     }
 }

@@ -34,14 +34,31 @@ public record Identity(
     public Claim claim(Duration lease, Duration retention) {
         Duration kept = token != null && token.ttl().compareTo(retention) > 0 ? token.ttl() : retention;
         boolean needsToken = token != null && token.expiresAt() == null;
-        return new Claim(id, UUID.randomUUID(), fingerprint, audience, label, lease, kept, needsToken);
+        return new Claim(id, UUID.randomUUID(), fingerprint, audience, label, lease, kept, needsToken, null);
+    }
+
+    /** A step is a call of its own, under this one's key and request. */
+    public Identity step(String name) {
+        Label named = new Label(
+                label.namespace(), label.operation() + "#" + name, label.key(), label.caller(), label.traceId());
+        return new Identity(stepId(id, fingerprint, name), fingerprint, Audience.ANYBODY, named, true, null);
+    }
+
+    public static Bytes stepId(Bytes callId, Bytes fingerprint, String name) {
+        return new Digest()
+                .add("step")
+                .add(callId.array())
+                .add(fingerprint.array())
+                .add(name)
+                .full();
     }
 
     /** Has the version and variant bits of a random UUID, which some APIs check. */
     public String stepKey(String step) {
         if (!keyed) {
-            throw new IllegalStateException("A call of '" + label.operation() + "' has no key (CONTENT, or none was"
-                    + " sent), so it has no step keys: a later call with the same content would get the same ones.");
+            throw new IllegalStateException(
+                    "A call of '" + label.operation() + "' has no key (CONTENT, or none was"
+                            + " sent), so it has no steps or step keys: a later call with the same content would get the same ones.");
         }
         ByteBuffer bits = ByteBuffer.wrap(new Digest()
                 .add(id.array())

@@ -38,7 +38,7 @@ public final class IdempotencyEndpoint {
 
     /** With an operation and a key, the given caller's record or every caller's; without, those in doubt. */
     @ReadOperation
-    public Map<String, List<Map<String, String>>> search(
+    public Map<String, List<Map<String, Object>>> search(
             @Nullable String operation, @Nullable String key, @Nullable String caller, @Nullable Integer limit) {
         if ((operation == null) != (key == null) || (caller != null && key == null)) {
             throw invalid("Give operation and key together, and caller only with them");
@@ -53,7 +53,7 @@ public final class IdempotencyEndpoint {
     }
 
     @ReadOperation
-    public @Nullable Map<String, String> record(@Selector String id) {
+    public @Nullable Map<String, Object> record(@Selector String id) {
         IdempotencyRecord record = find(id);
         return record == null ? null : show(record);
     }
@@ -66,7 +66,7 @@ public final class IdempotencyEndpoint {
             throw invalid("The record is gone, or its endedAt has changed. Read it again.");
         }
         if (!(action == Action.FREE ? records.free(record) : records.settle(record))) {
-            throw invalid("Only a record in doubt can be settled, and a running one cannot be changed");
+            throw invalid("A done record cannot be settled, and a running one cannot be changed");
         }
         return Map.of("id", record.id(), "action", action.name());
     }
@@ -92,8 +92,8 @@ public final class IdempotencyEndpoint {
     }
 
     /** As text, so that the answer does not depend on the application's JSON settings. */
-    private static Map<String, String> show(IdempotencyRecord record) {
-        Map<String, String> shown = new LinkedHashMap<>();
+    private static Map<String, Object> show(IdempotencyRecord record) {
+        Map<String, Object> shown = new LinkedHashMap<>();
         shown.put("id", record.id());
         shown.put("operation", record.operation());
         shown.put("key", record.key());
@@ -103,6 +103,13 @@ public final class IdempotencyEndpoint {
         shown.put("createdAt", record.createdAt().toString());
         shown.put("endedAt", record.endedAt().toString());
         shown.put("expiresAt", record.expiresAt().toString());
+        shown.put("effects", record.effects());
+        shown.put(
+                "steps",
+                record.steps().stream()
+                        .map(step -> Map.of(
+                                "name", step.name(), "state", step.state().name(), "id", step.id()))
+                        .toList());
         return shown;
     }
 

@@ -4,7 +4,9 @@ import io.idem.IdempotencyEvent;
 import io.idem.IdempotencyException;
 import io.idem.internal.key.Identity;
 import io.idem.spi.Claim;
+import io.idem.spi.Label;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +51,7 @@ public final class Reporter implements CallListener {
             if (refusal instanceof IdempotencyException.StoreUnavailable) {
                 reportOutage(refusal);
             } else if (refusal instanceof IdempotencyException.OutcomeUnknown) {
-                log.warn("A repeat of '{}' was refused: record {} is in doubt. Settle or free it.", operation, id);
+                refusedInDoubt(operation, id);
             }
             publish(new IdempotencyEvent.Refused(operation, id, refusal.code()));
         }
@@ -63,12 +65,28 @@ public final class Reporter implements CallListener {
         }
     }
 
-    public void leftInDoubt(Claim claim) {
+    public void refusedInDoubt(String operation, String id) {
+        log.warn("A repeat of '{}' was refused: record {} is in doubt. Settle or free it.", operation, id);
+    }
+
+    public void leftUnfinished(Claim claim, List<String> steps) {
+        log.info(
+                "A call of '{}' has failed after its steps {}. Record {} is unfinished until a retry goes on from there.",
+                claim.label().operation(),
+                Label.readable(steps.toString()),
+                claim.id().hex());
+    }
+
+    /** Names what stands, and the settings that would call it harmless. */
+    public void leftInDoubt(Claim claim, List<String> effects, List<String> settings) {
         String operation = claim.label().operation();
         log.warn(
-                "A call of '{}' may or may not have taken effect: record {} is in doubt",
+                "A call of '{}' has not finished, and may have left {} behind: record {} is in doubt. To let a retry go on,"
+                        + " put that in a step or give the method a 'recover'. If it is harmless, say so with @SafeToRepeat{}.",
                 operation,
-                claim.id().hex());
+                effects.isEmpty() ? "work" : effects,
+                claim.id().hex(),
+                settings.isEmpty() ? "" : " or " + String.join(" and ", settings));
         publish(new IdempotencyEvent.InDoubt(operation, claim.id().hex()));
     }
 

@@ -21,12 +21,16 @@ public record Arrival(
             return verdictOn(found.record());
         }
         if (result instanceof ClaimResult.Won won) {
+            if (won.mark() != null) {
+                return verdictOn(won.mark());
+            }
             // Only now, because an expired token whose call is running or done must get that call's answer.
             return tokenExpiry == null || tokenExpiry.isAfter(won.at()) ? Verdict.RUN : Verdict.TOKEN_INVALID;
         }
         return result instanceof ClaimResult.Busy ? Verdict.WAIT : Verdict.TOKEN_INVALID;
     }
 
+    /** For the call's record, or for its mark, which speaks for a record that a rollback has erased. */
     public Verdict verdictOn(StoredRecord record) {
         if (record.isRunning() || isBeingRendered(record)) {
             return Verdict.WAIT;
@@ -38,7 +42,8 @@ public record Arrival(
         if (record.isDone()) {
             return caller == Audience.Match.SAME ? Verdict.REPLAY : Verdict.CALLER_CHANGED;
         }
-        return mayTakeOver && caller == Audience.Match.SAME ? Verdict.TAKE_OVER : Verdict.OUTCOME_UNKNOWN;
+        boolean mayEnter = mayTakeOver || Note.of(record).resumable();
+        return mayEnter && caller == Audience.Match.SAME ? Verdict.TAKE_OVER : Verdict.OUTCOME_UNKNOWN;
     }
 
     /** An answer that has not come within a lease of the commit was lost in a crash. */

@@ -2,12 +2,14 @@ package io.idem.internal.rules;
 
 /** Something that is known about one run under a claim. */
 public enum Fact {
-    /** The method has {@code inDoubtFor}: it acts where no rollback reaches. */
+    /** The method has {@code inDoubtFor}: it has an effect that idem may not see. */
     DECLARES_EFFECT,
     /** The method has {@code recover}. */
     RECOVERS,
     /** The method has {@code RERUN}. */
     RERUNS,
+    /** The run is a step's, and not a whole call's. */
+    IS_STEP,
 
     /** The record is written in the transaction that the method runs in. */
     TRANSACTIONAL,
@@ -17,10 +19,12 @@ public enum Fact {
     RECOVERED_NOTHING,
     /** The method was called. */
     ENTERED,
-    /** The method returned a success, whatever became of it while it was rendered. */
+    /** It has returned, and not thrown. */
+    RETURNED,
+    /** It returned a success, whatever became of that while it was rendered. */
     SUCCEEDED,
-    /** The failure became a response that a repeat could be given. */
-    CLIENT_ERROR,
+    /** It handed back a future, whose work ran on threads that idem could not follow. */
+    UNFOLLOWED,
 
     /** The transaction that the method ran in, its own or its caller's, has committed. */
     COMMITTED,
@@ -28,12 +32,25 @@ public enum Fact {
     ROLLED_BACK,
     /** That transaction's commit got no answer. */
     COMMIT_LOST,
-    /** Another transaction of the call has committed. */
-    OTHER_COMMITTED,
+    /** That transaction's end was not the method's doing: its commit failed, or it was the caller's. */
+    OVERRULED,
     /** Another transaction of the call has rolled back. */
     OTHER_ROLLED_BACK,
-    /** Something may or may not have happened: another commit, or a call to another system, got no answer. */
-    NO_ANSWER,
     /** idem has stopped a commit, because the call had lost its record or its lock. */
-    FENCED
+    FENCED,
+    /** A statement, a flush or a commit has failed. */
+    DATABASE_FAILED,
+
+    /** A write has committed. */
+    WRITE_STANDS,
+    /** A write has been rolled back. */
+    WRITE_UNDONE,
+    /** Another service has accepted a request. */
+    REQUEST_STANDS,
+    /** A step has finished or is in doubt, in this run or an earlier one. */
+    STEP_STANDS,
+    /** A write or a request may or may not have happened. */
+    NO_ANSWER,
+    /** A statement got no answer on a connection that idem does not watch, so it may have been a write. */
+    STATEMENT_LOST
 }

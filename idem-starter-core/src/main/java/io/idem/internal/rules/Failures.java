@@ -3,38 +3,77 @@ package io.idem.internal.rules;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.lang.reflect.Method;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.nio.channels.ClosedChannelException;
 import java.sql.SQLException;
-import java.sql.SQLTimeoutException;
-import java.util.ArrayList;
+import java.sql.SQLTransientConnectionException;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What an exception says about the work before it. Libraries' types are known by name, so that none is linked. */
+/** What an exception says about a call to another system. */
 public final class Failures {
 
-    private static final int MAX_CAUSES = 32;
-    private static final String SPRING = "org.springframework.";
+    /** How a client has failed to get its answer. */
+    public enum Silence {
+        /** The connection has timed out or broken. */
+        CONNECTION,
+        /** The caller has stopped waiting, which does not stop the work. */
+        GAVE_UP,
+        /** A proxy has answered 502 or 504 in place of the service. */
+        GATEWAY,
+        /** A database's connection has timed out or broken. */
+        DATABASE
+    }
 
-    /** SQL states with which a database turns a commit down: bad data, a constraint, a conflict, a trigger. */
-    private static final Set<String> REFUSING_STATES = Set.of("22", "23", "27", "40", "42", "44", "45", "P0");
+    /** Only in these, and in an {@code IOException}, does a class's name say what has happened. */
+    private static final String[] CLIENTS = {
+        "java.io.IOException",
+        "io.netty.",
+        "reactor.netty.",
+        "org.apache.hc.",
+        "org.apache.http.",
+        "org.eclipse.jetty.",
+        "org.apache.dubbo.",
+        "org.apache.thrift.",
+        "software.amazon.awssdk.",
+        "com.amazonaws.",
+        "com.mongodb.",
+        "org.springframework.web.context.request.async."
+    };
 
-    private static final String COMPLETION_UNKNOWN = "40003";
-    private static final String UNIQUE_VIOLATION = "23505";
-    private static final int MYSQL_DUPLICATE_ENTRY = 1062;
+    /** Caches, brokers and token servers: what they may have done does no harm when it is done again. */
+    private static final String[] HARMLESS = {
+        "org.springframework.data.redis.",
+        "io.lettuce.",
+        "redis.clients.",
+        "org.redisson.",
+        "com.hazelcast.",
+        "net.spy.memcached.",
+        "org.springframework.kafka.",
+        "org.apache.kafka.",
+        "org.springframework.amqp.",
+        "com.rabbitmq.",
+        "org.springframework.jms.",
+        "jakarta.jms.",
+        "org.apache.pulsar.",
+        "org.apache.rocketmq.",
+        "org.springframework.security.oauth2."
+    };
 
-    /** HTTP clients share no exception types, so theirs are known by name: Apache's, Netty's, the JDK's, Spring's. */
     private static final Pattern NEVER_SENT_TYPE = Pattern.compile(
-            "(Connect|ConnectionRequest|ConnectionPool|PoolAcquire)Timeout|CannotGetJdbcConnection|SSLHandshake");
+            "(Connect|ConnectionRequest|ConnectionPool|PoolAcquire)Timeout|PoolAcquirePendingLimit|CannotGetJdbcConnection|SSLHandshake");
 
     private static final Pattern CUT_OFF_TYPE = Pattern.compile(
             "Time(out|dOut)|NoHttpResponse|ConnectionClosed|PrematureClose|TruncatedChunk|StreamReset|NativeIo");
@@ -44,66 +83,75 @@ public final class Failures {
             + "|received no bytes|unexpected end|premature|\\beof\\b|goaway|rst_stream|bytes received|^closed$"
             + "|timed out|error writing to server");
 
+    /** A gRPC exception's message starts with its status. */
+    private static final Pattern GRPC_CUT_OFF = Pattern.compile("^(deadline_exceeded|unavailable|cancelled)");
+
+    /** How clients' exceptions tell the response's status: Spring's, Feign's, AWS's, Stripe's and others. */
+    private static final List<String> STATUS_GETTERS = List.of("getStatusCode", "statusCode", "status");
+
     private Failures() {}
 
+    public static boolean isOneOf(Throwable failure, List<Class<? extends Throwable>> types) {
+        return Causes.of(failure).any(cause -> types.stream().anyMatch(type -> type.isInstance(cause)));
+    }
+
     /**
-     * Whether the other side may have done the work: a time-out or a broken connection, but not a failure to connect.
+     * The ways in which the failure, or a try before it, has left another system without an answer.
      *
-     * @param rolledBack whether a transaction of the call rolled back, which undid what a database did
+     * @param accountedFor exceptions whose effect is known already, with all that they have caused
      */
-    public static boolean leavesDoubt(
-            Throwable failure, List<Class<? extends Throwable>> inDoubtFor, boolean rolledBack) {
-        List<Throwable> causes = causesOf(failure);
-        if (causes.stream().anyMatch(cause -> inDoubtFor.stream().anyMatch(type -> type.isInstance(cause)))) {
-            return true;
+    public static Set<Silence> silencesIn(Throwable failure, Predicate<Throwable> accountedFor) {
+        Set<Silence> silences = EnumSet.noneOf(Silence.class);
+        for (Causes causes : Causes.triesOf(failure, each -> each.any(accountedFor) || each.anyOf(HARMLESS))) {
+            if (neverSent(causes)) {
+                continue;
+            }
+            if (causes.any(SQLException.class::isInstance)) {
+                if (causes.any(cause -> cause instanceof SQLException sql && DatabaseFailures.isCutOff(sql))) {
+                    silences.add(Silence.DATABASE);
+                }
+            } else if (causes.any(Failures::cutOff)) {
+                silences.add(Silence.CONNECTION);
+            } else if (causes.any(Failures::gaveUp)) {
+                silences.add(Silence.GAVE_UP);
+            } else if (causes.any(cause -> isGatewayStatus(statusOf(cause)))) {
+                silences.add(Silence.GATEWAY);
+            }
         }
-        boolean undone = rolledBack
-                && causes.stream()
-                        .anyMatch(cause -> cause instanceof SQLException
-                                || is(cause, SPRING + "transaction.TransactionTimedOutException"));
-        return !undone
-                && causes.stream().noneMatch(Failures::neverSent)
-                && causes.stream().anyMatch(Failures::cutOff);
+        return silences;
     }
 
-    /** Whether a commit that failed with this is known to have rolled back. */
-    public static boolean isRefusedCommit(Throwable failure) {
-        List<Throwable> causes = causesOf(failure);
-        if (causes.stream().anyMatch(cause -> cause instanceof IOException)) {
-            return false;
-        }
-        List<String> states = causes.stream()
-                .filter(cause -> cause instanceof SQLException)
-                .map(cause -> stateOf((SQLException) cause))
-                .toList();
-        if (!states.isEmpty()) {
-            return states.stream()
-                    .allMatch(state ->
-                            REFUSING_STATES.contains(state.substring(0, 2)) && !state.equals(COMPLETION_UNKNOWN));
-        }
-        // JPA stopped before it sent the commit.
-        return causes.stream()
-                .anyMatch(cause -> is(cause, SPRING + "dao.ConcurrencyFailureException")
-                        || is(cause, SPRING + "dao.DataIntegrityViolationException")
-                        || is(cause, SPRING + "transaction.UnexpectedRollbackException")
-                        || is(cause, "jakarta.persistence.RollbackException"));
+    public static boolean isGatewayStatus(int status) {
+        return status == 502 || status == 504;
     }
 
-    public static boolean isUniqueViolation(Throwable failure) {
-        return causesOf(failure).stream()
-                .anyMatch(cause -> is(cause, SPRING + "dao.DuplicateKeyException")
-                        || (cause instanceof SQLException sql
-                                && (stateOf(sql).equals(UNIQUE_VIOLATION)
-                                        || sql.getErrorCode() == MYSQL_DUPLICATE_ENTRY)));
+    /** Whether a request that failed with this has not left, in any try. */
+    static boolean neverLeft(Throwable failure) {
+        return neverSent(Causes.of(failure))
+                && Causes.triesOf(failure, each -> false).stream()
+                        .allMatch(each -> neverSent(each) || !each.any(IOException.class::isInstance));
     }
 
-    private static boolean neverSent(Throwable cause) {
-        return cause instanceof ConnectException
-                || cause instanceof UnknownHostException
-                || cause instanceof NoRouteToHostException
-                || is(cause, SPRING + "transaction.CannotCreateTransactionException")
-                || (cause instanceof InterruptedIOException && messageOf(cause).contains("connect timed out"))
-                || NEVER_SENT_TYPE.matcher(cause.getClass().getSimpleName()).find();
+    private static boolean neverSent(Causes causes) {
+        return !causes.any(Failures::isSecondTry)
+                && causes.any(cause -> cause instanceof ConnectException
+                        || cause instanceof UnknownHostException
+                        || cause instanceof NoRouteToHostException
+                        || cause instanceof SQLTransientConnectionException
+                        || Causes.is(cause, "org.springframework.transaction.CannotCreateTransactionException")
+                        || (cause instanceof InterruptedIOException
+                                && messageOf(cause).contains("connect timed out"))
+                        || NEVER_SENT_TYPE
+                                .matcher(cause.getClass().getSimpleName())
+                                .find());
+    }
+
+    /** {@code HttpURLConnection} connects again while it waits for an answer, and keeps no other sign of the first try. */
+    private static boolean isSecondTry(Throwable cause) {
+        return cause instanceof IOException
+                && Stream.of(cause.getStackTrace())
+                        .anyMatch(frame -> frame.getClassName().equals("sun.net.www.http.HttpClient")
+                                && frame.getMethodName().startsWith("parseHTTP"));
     }
 
     private static boolean cutOff(Throwable cause) {
@@ -111,39 +159,41 @@ public final class Failures {
                 || cause instanceof SocketException
                 || cause instanceof EOFException
                 || cause instanceof ClosedChannelException
-                // Whoever stops waiting does not stop the work.
-                || cause instanceof InterruptedException
-                || cause instanceof CancellationException
-                || cause instanceof SQLTimeoutException
-                || (cause instanceof SQLException sql && stateOf(sql).matches("08...|57P0."))
                 || (cause instanceof IOException
                         && CUT_OFF_MESSAGE.matcher(messageOf(cause)).find())
-                || CUT_OFF_TYPE.matcher(cause.getClass().getSimpleName()).find();
+                || (Causes.is(cause, "io.grpc.Status")
+                        && GRPC_CUT_OFF.matcher(messageOf(cause)).find())
+                || (Causes.is(cause, CLIENTS)
+                        && CUT_OFF_TYPE
+                                .matcher(cause.getClass().getSimpleName())
+                                .find());
     }
 
-    /** Stops at a refusal: an inner guarded call that was refused did nothing, whatever its store's trouble was. */
-    private static List<Throwable> causesOf(Throwable failure) {
-        List<Throwable> causes = new ArrayList<>();
-        for (Throwable cause = failure; cause != null && causes.size() < MAX_CAUSES; cause = cause.getCause()) {
-            causes.add(cause);
-            if (is(cause, "io.idem.IdempotencyException")) {
-                break;
+    private static boolean gaveUp(Throwable cause) {
+        return cause instanceof TimeoutException
+                || cause instanceof InterruptedException
+                || cause instanceof CancellationException;
+    }
+
+    /** Zero if it has none. The exceptions with which an application sets its own response's status are no client's. */
+    private static int statusOf(Throwable cause) {
+        if (Causes.is(cause, "org.springframework.web.ErrorResponseException")) {
+            return 0;
+        }
+        for (Method getter : cause.getClass().getMethods()) {
+            if (getter.getParameterCount() == 0 && STATUS_GETTERS.contains(getter.getName())) {
+                try {
+                    // Spring's status prints as "502 BAD_GATEWAY".
+                    return Integer.parseInt(String.valueOf(getter.invoke(cause)), 0, 3, 10);
+                } catch (ReflectiveOperationException | RuntimeException noStatus) {
+                    return 0;
+                }
             }
         }
-        return causes;
-    }
-
-    private static String stateOf(SQLException e) {
-        String state = e.getSQLState();
-        return state == null || state.length() < 2 ? "HY000" : state;
+        return 0;
     }
 
     private static String messageOf(Throwable cause) {
         return Objects.toString(cause.getMessage(), "").toLowerCase(Locale.ROOT);
-    }
-
-    private static boolean is(Throwable cause, String className) {
-        return Stream.<Class<?>>iterate(cause.getClass(), Objects::nonNull, Class::getSuperclass)
-                .anyMatch(type -> type.getName().equals(className));
     }
 }

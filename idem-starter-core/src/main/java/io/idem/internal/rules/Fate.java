@@ -2,59 +2,122 @@ package io.idem.internal.rules;
 
 import static io.idem.internal.rules.Fact.*;
 
+import java.util.Arrays;
 import java.util.Collections;
-import java.util.List;
 import java.util.Set;
 
-/** What becomes of a record when its call has ended, in transactional and leased calls alike. */
+/**
+ * What becomes of a record when its call has ended, in transactional and leased calls and in steps alike. A key is freed
+ * only if the call has left nothing behind.
+ */
 public enum Fate {
     DONE,
     FREED,
+    /** Only its steps stand. The same request runs again, and goes on after them. */
+    UNFINISHED,
     IN_DOUBT;
 
-    /** Asked before the commit. The key is about to be freed, so the retry would do again whatever committed now. */
+    /** Asked before the commit. The retry that is asked for would do again whatever committed now. */
     public static boolean mustRollBack(Ending ending, Set<Fact> facts) {
         return ending == Ending.DECLINE || (ending == Ending.RETRY && !facts.contains(DECLARES_EFFECT));
     }
 
+    /** Whether an effect outside the transaction must be marked before it happens. */
+    public static boolean needsMarks(Set<Fact> facts) {
+        // A repeat that would run again in any case has nothing to learn from a mark.
+        return facts.contains(TRANSACTIONAL) && (facts.contains(RECOVERS) || !facts.contains(RERUNS));
+    }
+
+    /** Whether a request that carries a step key leaves doubt if it gets no answer. Otherwise it is no effect at all. */
+    public static boolean watchesKeyedRequests(Set<Fact> facts) {
+        return !facts.contains(TRANSACTIONAL);
+    }
+
     public static Fate of(Ending ending, Set<Fact> facts) {
-        Fate fate = ofThisRun(ending, facts);
+        Fate fate = new Run(ending, facts).fate();
+        if (fate != FREED) {
+            return fate;
+        }
         // A run that leaves nothing says nothing about the run before it. Only recover can clear that one.
         boolean earlierDoubt = facts.contains(TOOK_OVER) && !facts.contains(RECOVERED_NOTHING);
-        // The commit that idem stopped may have been the booking of a charge that had gone out.
-        boolean cutShort = facts.contains(FENCED) && any(facts, DECLARES_EFFECT, RECOVERS, RERUNS);
-        return fate == FREED && (earlierDoubt || cutShort) ? IN_DOUBT : fate;
-    }
-
-    private static Fate ofThisRun(Ending ending, Set<Fact> facts) {
-        if (ending == Ending.DECLINE || (ending != Ending.SUCCESS && !facts.contains(ENTERED))) {
-            return FREED;
-        }
-        // A record in the transaction shares its rows' fate: if it is there to be written to, they have committed.
-        boolean committed = facts.contains(COMMITTED) || (facts.contains(COMMIT_LOST) && facts.contains(TRANSACTIONAL));
-        if (committed && (ending == Ending.SUCCESS || facts.contains(SUCCEEDED))) {
-            return DONE;
-        }
-        if (facts.contains(COMMIT_LOST) && !committed) {
+        if (earlierDoubt) {
             return IN_DOUBT;
         }
-        if (ending == Ending.SUCCESS) {
-            boolean somethingStands = any(facts, OTHER_COMMITTED, NO_ANSWER, DECLARES_EFFECT);
-            if (facts.contains(ROLLED_BACK)) {
-                return somethingStands ? IN_DOUBT : FREED;
+        return facts.contains(STEP_STANDS) ? UNFINISHED : FREED;
+    }
+
+    /** This run by itself. */
+    private record Run(Ending ending, Set<Fact> facts) {
+
+        Fate fate() {
+            boolean succeeded = ending == Ending.SUCCESS && !rolledBack();
+            if (!has(ENTERED)) {
+                return succeeded ? DONE : FREED;
             }
-            return facts.contains(OTHER_ROLLED_BACK) && !somethingStands ? FREED : DONE;
+            if (succeeded) {
+                return hidesRollback() ? afterHiddenRollback() : DONE;
+            }
+            if (has(SUCCEEDED) && committed() && (somethingStands() || outcomeIsUnknown())) {
+                // The work is done and its record may say so already. Only the answer has failed.
+                return DONE;
+            }
+            if (outcomeIsUnknown() || (has(DECLARES_EFFECT) && has(RECOVERS))) {
+                return IN_DOUBT;
+            }
+            if (!somethingStands()) {
+                return FREED;
+            }
+            return answerIsMeant() ? DONE : IN_DOUBT;
         }
-        if (facts.contains(NO_ANSWER)) {
-            return IN_DOUBT;
-        }
-        if (committed || facts.contains(OTHER_COMMITTED)) {
-            return facts.contains(CLIENT_ERROR) ? DONE : IN_DOUBT;
-        }
-        return FREED;
-    }
 
-    private static boolean any(Set<Fact> facts, Fact... wanted) {
-        return !Collections.disjoint(List.of(wanted), facts);
+        /** A record in the transaction shares its rows' fate: if it is there to be written to, they have committed. */
+        private boolean committed() {
+            return has(COMMITTED) || (has(COMMIT_LOST) && has(TRANSACTIONAL));
+        }
+
+        private boolean rolledBack() {
+            return has(ROLLED_BACK, COMMIT_LOST) && !committed();
+        }
+
+        /** As a handler does that catches its service's failure, and answers 200 with an error code. */
+        private boolean hidesRollback() {
+            return has(OTHER_ROLLED_BACK) && !committed() && !has(WRITE_STANDS, DECLARES_EFFECT, IS_STEP);
+        }
+
+        private Fate afterHiddenRollback() {
+            if (!has(REQUEST_STANDS, NO_ANSWER, UNFOLLOWED)) {
+                return FREED;
+            }
+            return has(WRITE_UNDONE) ? IN_DOUBT : DONE;
+        }
+
+        private boolean somethingStands() {
+            return has(WRITE_STANDS, REQUEST_STANDS)
+                    || (ending != Ending.DECLINE && (has(UNFOLLOWED) || declaredStands()));
+        }
+
+        private boolean declaredStands() {
+            return has(DECLARES_EFFECT) && has(RETURNED) && ending != Ending.DECLINE;
+        }
+
+        private boolean outcomeIsUnknown() {
+            return has(NO_ANSWER)
+                    || (has(STATEMENT_LOST) && !has(ROLLED_BACK, OTHER_ROLLED_BACK))
+                    || (has(DECLARES_EFFECT) && has(DATABASE_FAILED))
+                    // The commit that idem stopped may have been the booking of a charge that it has not seen.
+                    || (has(FENCED) && has(DECLARES_EFFECT, RECOVERS, RERUNS));
+        }
+
+        private boolean answerIsMeant() {
+            boolean chosen = ending.isAnswer() && !(ending == Ending.SUCCESS && has(OVERRULED));
+            boolean takenAndNotBooked =
+                    (has(REQUEST_STANDS) && has(DATABASE_FAILED, WRITE_UNDONE)) || (declaredStands() && rolledBack());
+            return chosen && !takenAndNotBooked;
+        }
+
+        /** Whether any of these is known. */
+        private boolean has(Fact... any) {
+            return !Collections.disjoint(facts, Arrays.asList(any));
+        }
     }
 }

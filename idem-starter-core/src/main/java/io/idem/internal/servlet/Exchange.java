@@ -4,7 +4,6 @@ import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
 import io.idem.internal.aop.Placement;
 import io.idem.internal.blocking.Results;
-import io.idem.internal.key.ClientKey;
 import io.idem.spi.Bytes;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
@@ -12,8 +11,6 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Collections;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -24,7 +21,7 @@ import org.springframework.web.multipart.MultipartRequest;
 import org.springframework.web.util.WebUtils;
 
 /** One request to a guarded handler, from the moment the handler is chosen until the response is released. */
-public final class Exchange implements HttpCall {
+final class Exchange implements HttpCall {
 
     static final String ATTRIBUTE = Exchange.class.getName();
 
@@ -34,7 +31,7 @@ public final class Exchange implements HttpCall {
     private final ExchangeStarter shared;
     final Ends ends;
     private final HandlerMethod handler;
-    private final Guard guard;
+    final Guard guard;
     private final Terms terms;
     private volatile @Nullable HandlerCall call;
 
@@ -64,12 +61,6 @@ public final class Exchange implements HttpCall {
                 : null;
     }
 
-    /** The request on this thread, if it was dispatched to this guard's method. */
-    public static @Nullable HttpCall dispatchedTo(Guard guard) {
-        Exchange exchange = current();
-        return exchange != null && exchange.guard == guard ? exchange : null;
-    }
-
     @Override
     public Terms terms() {
         return terms;
@@ -82,13 +73,8 @@ public final class Exchange implements HttpCall {
 
     @Override
     public @Nullable String clientKey() {
-        HttpServletRequest request = ends.request();
-        List<String> values = Collections.list(request.getHeaders(terms.header()));
-        if (isMultipart() || Forms.isForm(request)) {
-            ends.kept().takeForm();
-            values.addAll(Forms.keysIn(request.getParameterMap(), request.getQueryString()));
-        }
-        return ClientKey.of(values);
+        ends.kept().takeForm();
+        return Forms.clientKey(ends.request(), terms.header());
     }
 
     @Override

@@ -1,11 +1,13 @@
 package io.idem.internal.servlet;
 
 import io.idem.IdempotencyException.RequestTooLarge;
+import io.idem.internal.key.ClientKey;
 import jakarta.servlet.http.HttpServletRequest;
 import java.net.URLDecoder;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,8 +55,17 @@ final class Forms {
         return merged;
     }
 
+    /** The key in the request's header, or in its form. */
+    static @Nullable String clientKey(HttpServletRequest request, String header) {
+        List<String> values = Collections.list(request.getHeaders(header));
+        if (isForm(request) || StringUtils.startsWithIgnoreCase(request.getContentType(), "multipart/")) {
+            values.addAll(keysIn(request.getParameterMap(), request.getQueryString()));
+        }
+        return ClientKey.of(values);
+    }
+
     /** The key field's values from the body. A key in a URL would be shared with the link, so it does not count. */
-    static List<String> keysIn(Map<String, String[]> parameters, @Nullable String query) {
+    private static List<String> keysIn(Map<String, String[]> parameters, @Nullable String query) {
         List<String> values = new ArrayList<>(List.of(parameters.getOrDefault(KEY_FIELD, new String[0])));
         if (query != null) {
             // The servlet API lists the query's values first.

@@ -4,6 +4,7 @@ import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.internal.aop.Placement;
 import io.idem.internal.blocking.CallContext;
 import io.idem.internal.blocking.Results;
+import io.idem.internal.rules.Ending;
 import io.idem.spi.Bytes;
 import java.io.IOException;
 import java.util.Objects;
@@ -72,8 +73,8 @@ final class HandlerCall implements Results {
     }
 
     /** An exception is about to be handled. Returns true if it is to be ignored, because the replay stands. */
-    boolean failed(Throwable failure) {
-        withCapture(current -> current.failedOutside(failure));
+    boolean failed(Ending.Handler handler) {
+        withCapture(current -> current.failedOutside(handler));
         ErrorPage.forget(ends.request());
         if (replay != null && replay.hasRealValue()) {
             replay = null;
@@ -84,7 +85,7 @@ final class HandlerCall implements Results {
     /** The request has come back to the filter, with the exception that no resolver has taken, if any. */
     void finish(@Nullable Throwable escaped) throws IOException {
         if (escaped != null) {
-            failed(escaped);
+            failed(Ending.Handler.NONE);
         } else if (replay != null) {
             replay.writeTo(ends.held());
         }

@@ -65,7 +65,7 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {
         HandlerCall call = Exchange.callOf(Exchange.of(request));
-        if (call != null && call.failed(exception)) {
+        if (call != null && call.failed(applicationHandlers.get().kindOf(request, handler, exception))) {
             return new ModelAndView();
         }
         if (response.isCommitted()) {

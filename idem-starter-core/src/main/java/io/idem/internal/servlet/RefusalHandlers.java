@@ -1,10 +1,16 @@
 package io.idem.internal.servlet;
 
 import io.idem.IdempotencyException;
-import java.lang.reflect.Method;
+import io.idem.internal.rules.Ending;
+import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.MediaType;
@@ -18,8 +24,10 @@ import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite
 import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver;
 import org.springframework.web.servlet.mvc.method.annotation.ServletInvocableHandlerMethod;
 
-/** Calls the application's {@code @ExceptionHandler} for a refusal, but only one that names a refusal's type. */
+/** The application's {@code @ExceptionHandler}s. For a refusal, it calls only one that names a refusal's type. */
 final class RefusalHandlers extends ExceptionHandlerExceptionResolver {
+
+    private static final Set<Class<?>> CATCH_ALL = Set.of(Throwable.class, Exception.class, RuntimeException.class);
 
     private final Map<Class<?>, ExceptionHandlerMethodResolver> controllers = new ConcurrentHashMap<>();
     private Map<ControllerAdviceBean, ExceptionHandlerMethodResolver> advice = Map.of();
@@ -46,40 +54,63 @@ final class RefusalHandlers extends ExceptionHandlerExceptionResolver {
     @Override
     protected @Nullable ServletInvocableHandlerMethod getExceptionHandlerMethod(
             @Nullable HandlerMethod handler, Exception refusal, ServletWebRequest request) {
-        List<MediaType> accepted = accepted(request);
-        Class<?> controller = handler == null ? null : handler.getBeanType();
-        if (handler != null) {
-            Method own = find(
-                    controllers.computeIfAbsent(handler.getBeanType(), ExceptionHandlerMethodResolver::new),
-                    refusal,
-                    accepted);
-            if (own != null) {
-                return new ServletInvocableHandlerMethod(handler.getBean(), own);
-            }
-        }
-        for (Map.Entry<ControllerAdviceBean, ExceptionHandlerMethodResolver> entry : advice.entrySet()) {
-            Method shared = entry.getKey().isApplicableToBeanType(controller)
-                    ? find(entry.getValue(), refusal, accepted)
-                    : null;
-            if (shared != null) {
-                return new ServletInvocableHandlerMethod(entry.getKey().resolveBean(), shared);
-            }
-        }
-        return null;
+        return candidates(handler, refusal, request)
+                .filter(found -> found.takes(refusal, IdempotencyException.class::isAssignableFrom))
+                .findFirst()
+                .map(found -> new ServletInvocableHandlerMethod(
+                        found.bean().get(), found.mapping().getHandlerMethod()))
+                .orElse(null);
     }
 
-    private static @Nullable Method find(
-            ExceptionHandlerMethodResolver handlers, Exception refusal, List<MediaType> accepted) {
-        for (MediaType mediaType : accepted) {
-            ExceptionHandlerMappingInfo mapping = handlers.resolveExceptionMapping(refusal, mediaType);
-            if (mapping != null
-                    && mapping.getExceptionTypes().stream()
-                            .anyMatch(type ->
-                                    IdempotencyException.class.isAssignableFrom(type) && type.isInstance(refusal))) {
-                return mapping.getHandlerMethod();
-            }
+    /** What kind of handler Spring is going to choose for the exception. */
+    Ending.Handler kindOf(HttpServletRequest request, @Nullable Object handler, Exception exception) {
+        return candidates(
+                        handler instanceof HandlerMethod method ? method : null,
+                        exception,
+                        new ServletWebRequest(request))
+                .findFirst()
+                .map(found -> found.takes(exception, type -> !CATCH_ALL.contains(type))
+                        ? Ending.Handler.SPECIFIC
+                        : Ending.Handler.CATCH_ALL)
+                .orElse(Ending.Handler.NONE);
+    }
+
+    private record Found(Supplier<Object> bean, ExceptionHandlerMappingInfo mapping) {
+
+        /** Whether it names the exception, or a cause of it, by such a type. */
+        boolean takes(Exception exception, Predicate<Class<?>> such) {
+            return Stream.<Throwable>iterate(exception, Objects::nonNull, Throwable::getCause)
+                    .limit(32)
+                    .anyMatch(cause -> mapping.getExceptionTypes().stream()
+                            .anyMatch(type -> type.isInstance(cause) && such.test(type)));
         }
-        return null;
+    }
+
+    /** In Spring's order: the controller's own, then each advice's. */
+    private Stream<Found> candidates(@Nullable HandlerMethod handler, Exception exception, ServletWebRequest request) {
+        List<MediaType> accepted = accepted(request);
+        Class<?> controller = handler == null ? null : handler.getBeanType();
+        Stream<Found> own = Stream.ofNullable(handler)
+                .flatMap(method -> find(
+                        method::getBean,
+                        controllers.computeIfAbsent(method.getBeanType(), ExceptionHandlerMethodResolver::new),
+                        exception,
+                        accepted));
+        return Stream.concat(
+                own,
+                advice.entrySet().stream()
+                        .filter(entry -> entry.getKey().isApplicableToBeanType(controller))
+                        .flatMap(entry -> find(entry.getKey()::resolveBean, entry.getValue(), exception, accepted)));
+    }
+
+    private static Stream<Found> find(
+            Supplier<Object> bean,
+            ExceptionHandlerMethodResolver handlers,
+            Exception exception,
+            List<MediaType> accepted) {
+        return accepted.stream()
+                .flatMap(mediaType -> Stream.ofNullable(handlers.resolveExceptionMapping(exception, mediaType)))
+                .map(mapping -> new Found(bean, mapping));
     }
 
     private List<MediaType> accepted(ServletWebRequest request) {

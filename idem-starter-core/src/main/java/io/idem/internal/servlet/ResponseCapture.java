@@ -6,6 +6,7 @@ import io.idem.internal.blocking.Captured;
 import io.idem.internal.blocking.Results;
 import io.idem.internal.rules.Ending;
 import io.idem.spi.Bytes;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -33,6 +34,8 @@ final class ResponseCapture implements Results.Capture {
     /** How the method ended, or later its asynchronous work. Null while it has not run. */
     private volatile @Nullable Captured work;
 
+    private boolean asynchronous;
+
     /** The handler's return value, kept where method security must check it again for each repeat. */
     private @Nullable Bytes checkedValue;
 
@@ -41,8 +44,8 @@ final class ResponseCapture implements Results.Capture {
 
     private @Nullable Exception renderingFailure;
 
-    /** The last exception that Spring MVC had to handle: the work's own, or one from a commit, advice or rendering. */
-    private @Nullable Throwable handled;
+    /** What has handled an exception, if there was one: the work's own, or one from a commit, advice or rendering. */
+    private Ending.@Nullable Handler handledBy;
 
     ResponseCapture(HandlerCall call, CallContext context, Predicate<@Nullable Object> declines) {
         this.call = call;
@@ -66,18 +69,17 @@ final class ResponseCapture implements Results.Capture {
         Captured soFar = Captured.of(ending, null);
         work = soFar;
         if (ending == Ending.PENDING) {
+            asynchronous = true;
             carryToCallable();
-        } else if (ending == Ending.SUCCESS) {
-            checkedValue = call.placement.postAuthorized() ? call.values.encode(value) : null;
+        } else if (call.placement.postAuthorized()) {
+            checkedValue = call.values.encode(value);
         }
         if (ending == Ending.SUCCESS && now && !call.placement.advisedOutside() && render(value)) {
-            // A ResponseBodyAdvice may have set another status.
-            soFar = asRendered();
-        } else if (ending == Ending.SUCCESS || ending == Ending.PENDING) {
-            return soFar.followedBy(lastWord);
+            Captured rendered = asRendered(ending);
+            lastWord.complete(rendered);
+            return rendered;
         }
-        lastWord.complete(soFar);
-        return soFar;
+        return soFar.followedBy(lastWord);
     }
 
     @Override
@@ -120,8 +122,8 @@ final class ResponseCapture implements Results.Capture {
     }
 
     /** An exception is about to be handled. What was rendered for a commit that has not happened must go. */
-    void failedOutside(Throwable failure) {
-        handled = failure;
+    void failedOutside(Ending.Handler handler) {
+        handledBy = handler;
         if (renderedStatus != null) {
             response.reset();
             call.before.applyTo(response);
@@ -163,29 +165,28 @@ final class ResponseCapture implements Results.Capture {
     private Captured lastWord(Captured soFar, boolean answered) {
         Throwable failure = soFar.failure();
         if (failure != null) {
-            int status = response.getStatus();
             // An inner call's refusal, such as in-flight, is no answer to keep.
-            boolean clientError = answered
-                    && status >= 400
-                    && Ending.ofStatus(status) == Ending.SUCCESS
+            boolean isAnswer = answered
+                    && handledBy != null
                     && IdempotencyException.in(failure).isEmpty();
-            return clientError ? withResponse(Ending.FAILURE, failure) : soFar;
+            Ending ending = isAnswer
+                    ? Ending.ofHandled(response.getStatus(), Objects.requireNonNull(handledBy))
+                    : Ending.FAILURE;
+            return ending == Ending.REJECTION ? withResponse(ending, failure) : soFar;
         }
-        if (answered && handled == null) {
-            return soFar.ending() == Ending.DECLINE ? soFar : asRendered();
+        if (answered && handledBy == null) {
+            return asRendered(soFar.ending());
         }
         // The work is done, and a replayed error would say that it is not. Method security decides anew each time.
-        return Captured.of(Ending.SUCCESS, checkedValue);
+        boolean succeeded = soFar.ending() == Ending.SUCCESS || soFar.ending() == Ending.PENDING;
+        return succeeded ? Captured.of(Ending.SUCCESS, checkedValue) : Captured.of(Ending.FAILURE, null);
     }
 
-    private Captured asRendered() {
-        Ending ending = Ending.ofStatus(response.getStatus());
+    private Captured asRendered(Ending returned) {
+        Ending ending = returned.renderedAs(response.getStatus());
         // Without its value, a replay could not pass method security.
-        boolean lacksValue = call.placement.postAuthorized()
-                && checkedValue == null
-                && work != null
-                && work.ending() != Ending.PENDING;
-        return ending == Ending.SUCCESS && !lacksValue ? withResponse(ending, null) : Captured.of(ending, null);
+        boolean lacksValue = call.placement.postAuthorized() && checkedValue == null && !asynchronous;
+        return ending.isAnswer() && !lacksValue ? withResponse(ending, null) : Captured.of(ending, null);
     }
 
     private Captured withResponse(Ending ending, @Nullable Throwable failure) {

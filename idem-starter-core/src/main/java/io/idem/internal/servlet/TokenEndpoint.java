@@ -1,8 +1,6 @@
 package io.idem.internal.servlet;
 
 import io.idem.IdempotencyTokens;
-import io.idem.Idempotent;
-import io.idem.KeySource;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -11,10 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.springframework.boot.json.JsonWriter;
-import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.util.ClassUtils;
@@ -28,20 +23,15 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 public record TokenEndpoint(Set<String> operations, IdempotencyTokens tokens, Function<String, Duration> ttl) {
 
     /**
-     * Adds the endpoint if a handler takes tokens. It goes among the application's own handlers, so that its interceptors
+     * Adds the endpoint if a method takes tokens. It goes among the application's own handlers, so that its interceptors
      * and CORS settings apply.
      */
     public static void register(
             RequestMappingHandlerMapping mappings,
             String path,
+            Set<String> operations,
             IdempotencyTokens tokens,
             Function<String, Duration> ttl) {
-        Set<String> operations = mappings.getHandlerMethods().values().stream()
-                .flatMap(handler -> Stream.ofNullable(
-                        AnnotatedElementUtils.findMergedAnnotation(handler.getMethod(), Idempotent.class)))
-                .filter(annotation -> annotation.source() == KeySource.TOKEN)
-                .map(annotation -> annotation.name().strip())
-                .collect(Collectors.toSet());
         if (!operations.isEmpty()) {
             new TokenEndpoint(operations, tokens, ttl).registerIn(mappings, path);
         }

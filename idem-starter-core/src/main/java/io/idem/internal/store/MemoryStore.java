@@ -58,7 +58,9 @@ public final class MemoryStore implements TokenStore, SearchableStore {
         if (own == null || own.isDone()) {
             return false;
         }
-        records.put(claim.id(), StoredRecord.running(claim, own.createdAt(), now));
+        records.put(
+                claim.id(),
+                StoredRecord.running(claim.note() == null ? claim.withNote(own.note()) : claim, own.createdAt(), now));
         return true;
     }
 

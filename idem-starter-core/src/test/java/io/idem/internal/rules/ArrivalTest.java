@@ -12,6 +12,7 @@ import io.idem.spi.ClaimResult;
 import io.idem.spi.StoredRecord;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -55,6 +56,7 @@ class ArrivalTest {
                 first.audience(),
                 first.label(),
                 null,
+                null,
                 NOW,
                 NOW.plusSeconds(leaseLeft),
                 Instant.MAX,
@@ -75,6 +77,27 @@ class ArrivalTest {
         assertThat(arrival.verdictOn(ClaimResult.NO_TOKEN)).isEqualTo(Verdict.TOKEN_INVALID);
         assertThat(new Arrival(claim, false, NOW.plusMillis(1)).verdictOn(won)).isEqualTo(Verdict.RUN);
         assertThat(new Arrival(claim, false, NOW).verdictOn(won)).isEqualTo(Verdict.TOKEN_INVALID);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            # Only steps stand | its lease ends in | request | may take over | verdict
+            true               | 1                 | same    | false         | WAIT
+            true               | 0                 | same    | false         | TAKE_OVER
+            true               | 0                 | other   | true          | KEY_REUSED
+            false              | 0                 | same    | false         | OUTCOME_UNKNOWN
+            false              | 0                 | same    | true          | TAKE_OVER
+            """)
+    void aNoteInTheRecordOrInItsMark(
+            boolean resumable, int leaseLeft, String request, boolean mayTakeOver, Verdict verdict) {
+        Claim first = claim("same", "same").withNote(new Note(true, resumable, List.of(), List.of("charge")).toBytes());
+        StoredRecord left = StoredRecord.running(first, NOW, NOW.minus(LEASE).plusSeconds(leaseLeft))
+                .readAt(NOW);
+        // Its token has expired meanwhile, which must not hide what the first call has left.
+        Arrival arrival = new Arrival(claim(request, "same"), mayTakeOver, NOW);
+
+        assertThat(arrival.verdictOn(new ClaimResult.Found(left))).isEqualTo(verdict);
+        assertThat(arrival.verdictOn(new ClaimResult.Won(NOW, left))).isEqualTo(verdict);
     }
 
     private static Claim claim(String request, String who) {

@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -44,9 +46,76 @@ class FateTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"SUCCESS, 200 201 302 400 402 404 409 422", "RETRY, 408 425 429 503", "FAILURE, 500 502 504"})
+    @CsvSource({
+        "SUCCESS, 200 201 302 402 404 409 422",
+        "REJECTION, 400 401 403 412 428",
+        "RETRY, 408 425 429 503",
+        "FAILURE, 500 502 504"
+    })
     void aStatusIsAnEnding(Ending ending, String statuses) {
         assertThat(statuses.split(" ")).allMatch(status -> Ending.ofStatus(Integer.parseInt(status)) == ending);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "SPECIFIC, 200, REJECTION",
+        "SPECIFIC, 409, REJECTION",
+        "SPECIFIC, 429, FAILURE",
+        "SPECIFIC, 500, FAILURE",
+        "CATCH_ALL, 200, FAILURE",
+        "CATCH_ALL, 400, FAILURE",
+        "NONE, 402, REJECTION",
+        "NONE, 200, FAILURE"
+    })
+    void anExceptionsAnswerIsMeantIfItWasChosenForIt(Ending.Handler handler, int status, Ending ending) {
+        assertThat(Ending.ofHandled(status, handler)).isEqualTo(ending);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "SUCCESS, 500, FAILURE",
+        "PENDING, 200, SUCCESS",
+        "DECLINE, 500, DECLINE",
+        "DECLINE, 429, RETRY",
+        "REJECTION, 200, REJECTION",
+        "REJECTION, 500, FAILURE",
+        "FAILURE, 200, FAILURE"
+    })
+    void renderingCannotMakeAFailureASuccess(Ending returned, int status, Ending ending) {
+        assertThat(returned.renderedAs(status)).isEqualTo(ending);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"STANDS, 200 204 303", "NOTHING, 400 402 404 429", "UNKNOWN, 409 500 502 503 504"})
+    void anotherServicesStatusSaysWhatStands(Trace trace, String statuses) {
+        assertThat(statuses.split(" ")).allMatch(status -> Trace.ofStatus(Integer.parseInt(status)) == trace);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "TRANSACTIONAL, true",
+        "TRANSACTIONAL RERUNS, false",
+        "TRANSACTIONAL RERUNS RECOVERS, true",
+        "ENTERED, false"
+    })
+    void onlyAClaimThatCanVanishNeedsMarks(String known, boolean needs) {
+        assertThat(Fate.needsMarks(facts(known))).isEqualTo(needs);
+    }
+
+    @Test
+    void noSetOfFactsFreesAKeyWhileSomethingStands() {
+        Random random = new Random(1);
+        for (int i = 0; i < 20_000; i++) {
+            Set<Fact> facts = Stream.of(Fact.values())
+                    .filter(fact -> random.nextInt(4) == 0)
+                    .collect(Collectors.toSet());
+            facts.add(Fact.ENTERED);
+            facts.add(List.of(Fact.WRITE_STANDS, Fact.REQUEST_STANDS, Fact.NO_ANSWER)
+                    .get(random.nextInt(3)));
+            Ending ending = List.of(Ending.values()).get(random.nextInt(Ending.values().length));
+
+            assertThat(Fate.of(ending, facts)).as("%s %s", ending, facts).isIn(Fate.DONE, Fate.IN_DOUBT);
+        }
     }
 
     @Test

@@ -23,11 +23,13 @@ import io.idem.tests.support.Reply;
 import io.idem.tests.support.Request;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -53,6 +55,16 @@ public record Rig(Node node) implements AutoCloseable {
                 .pollInterval(Duration.ofMillis(50))
                 .pollInSameThread()
                 .untilAsserted(assertion);
+    }
+
+    /** The first answer that does not ask for a retry. */
+    public static Reply settled(Request request) {
+        AtomicReference<Reply> reply = new AtomicReference<>();
+        eventually(() -> {
+            reply.set(request.send());
+            assertThat(reply.get().header("Retry-After")).as(reply.get().text()).isEmpty();
+        });
+        return reply.get();
     }
 
     public static void afterCommit(Runnable step) {
@@ -127,6 +139,12 @@ public record Rig(Node node) implements AutoCloseable {
     public <T> T inTransaction(Isolation isolation, Callable<T> work) {
         TransactionTemplate template = new TransactionTemplate(node.bean(PlatformTransactionManager.class));
         template.setIsolationLevel(isolation.value());
+        return template.execute(status -> unchecked(work));
+    }
+
+    public <T> T inOwnTransaction(Callable<T> work) {
+        TransactionTemplate template = new TransactionTemplate(node.bean(PlatformTransactionManager.class));
+        template.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
         return template.execute(status -> unchecked(work));
     }
 

@@ -1,6 +1,6 @@
 package io.idem.tests.faults;
 
-import static io.idem.tests.bank.Rig.eventually;
+import static io.idem.tests.bank.Rig.settled;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idem.tests.bank.Counter;
@@ -17,7 +17,6 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -157,15 +156,5 @@ class CrashTest {
         Map<String, String> stores = setup.fresh();
         stores.put("idem.lease", "2s");
         return stores;
-    }
-
-    /** The first answer that does not ask for a retry. */
-    static Reply settled(Request request) {
-        AtomicReference<Reply> reply = new AtomicReference<>();
-        eventually(() -> {
-            reply.set(request.send());
-            assertThat(reply.get().header("Retry-After")).as(reply.get().text()).isEmpty();
-        });
-        return reply.get();
     }
 }

@@ -2,7 +2,7 @@ package io.idem.tests.faults;
 
 import static io.idem.tests.bank.Rig.MUST_NOT_RUN;
 import static io.idem.tests.bank.Rig.eventually;
-import static io.idem.tests.faults.CrashTest.settled;
+import static io.idem.tests.bank.Rig.settled;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -1,29 +1,54 @@
 package io.idem.tests.faults;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.idem.Idempotent;
 import io.idem.tests.bank.Rig;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Pause;
 import io.idem.tests.support.Reply;
 import io.idem.tests.support.Request;
 import io.idem.testservers.ChildJvm;
+import java.io.File;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
 /** The bank in a JVM of its own. */
-record Remote(ChildJvm jvm, int port) implements AutoCloseable {
+public record Remote(ChildJvm jvm, int port) implements AutoCloseable {
 
     private static final String READY = "Listening on ";
-    private static final List<String> SMALL = List.of("-Xmx128m", "-XX:+UseSerialGC");
+    private static final List<String> SMALL = List.of("-Xmx192m", "-XX:+UseSerialGC");
 
-    static Remote start(Map<String, String> properties) {
-        return of(ChildJvm.start(Main.class, SMALL, arguments(properties)));
+    public static Remote start(Map<String, String> properties, Class<?>... more) {
+        Map<String, String> all = new HashMap<>(properties);
+        all.put("spring.main.sources", Stream.of(more).map(Class::getName).collect(Collectors.joining(",")));
+        return of(ChildJvm.start(Main.class, SMALL, arguments(all)));
+    }
+
+    /** The same application on the starters as release 0.1.0 built them. */
+    public static Remote startReleased(Map<String, String> properties) throws IOException {
+        Process build = new ProcessBuilder("../../scripts/released")
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        String jars = new String(build.getInputStream().readAllBytes(), UTF_8).strip();
+        assertThat(jars).as("the folder from scripts/released").isNotEmpty();
+        String classPath = Stream.concat(
+                        Stream.of(jars + "/*"),
+                        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                                .filter(entry -> !entry.contains("idem-starter-")))
+                .collect(Collectors.joining(File.pathSeparator));
+        return of(ChildJvm.start(Main.class, List.of("-Xmx128m", "-cp", classPath), arguments(properties)));
     }
 
     static Remote startElsewhere(Map<String, String> properties, Duration clockOffset, String zone) {
@@ -42,23 +67,23 @@ record Remote(ChildJvm jvm, int port) implements AutoCloseable {
                 .toList();
     }
 
-    Request post(String path, String key) {
+    public Request post(String path, String key) {
         return Request.post(port, path).key(key);
     }
 
-    String ask(String path) {
+    public String ask(String path) {
         return Request.post(port, path).send().is("200").text();
     }
 
     /** Sends a request, and returns when it has reached the point. */
-    CompletableFuture<Reply> sendUntil(String point, String path, String key) {
+    public CompletableFuture<Reply> sendUntil(String point, String path, String key) {
         ask("/pauses/" + point);
         CompletableFuture<Reply> reply = post(path, key).sendAsync();
         ask("/pauses/" + point + "/reached");
         return reply;
     }
 
-    void release(String point) {
+    public void release(String point) {
         ask("/pauses/" + point + "/release");
     }
 
@@ -94,6 +119,11 @@ record Remote(ChildJvm jvm, int port) implements AutoCloseable {
         @PostMapping("/pauses/{point}/release")
         void release(@PathVariable String point) {
             pauses.get(point).release();
+        }
+
+        @PostMapping("/version")
+        String version() {
+            return String.valueOf(Idempotent.class.getPackage().getImplementationVersion());
         }
 
         @PostMapping("/clock")

@@ -162,14 +162,27 @@ class ServicesTest {
     }
 
     @Test
-    void aFutureIsRunningUntilItEndsAndItsFailureFreesTheKey() {
+    void aFutureThatFailsIsInDoubtUnlessIdemHasFollowedItsWork() {
         CompletableFuture<Line> failing = new CompletableFuture<>();
         assertThat(service.later(key, () -> failing)).isNotDone();
-        assertThatThrownBy(() -> service.later(key, CompletableFuture::new)).isInstanceOf(InFlight.class);
         failing.completeExceptionally(new IllegalStateException());
+        assertThatThrownBy(() -> service.later(key, CompletableFuture::new)).isInstanceOf(OutcomeUnknown.class);
 
+        String quick = Keys.fresh();
+        assertThat(service.later(quick, () -> failing)).isCompletedExceptionally();
+        assertThatThrownBy(() -> service.later(quick, CompletableFuture::new)).isInstanceOf(OutcomeUnknown.class);
+
+        for (int i = 0; i < 2; i++) {
+            assertThatThrownBy(node.bean(Asynchronous.class).fail(key)::join)
+                    .hasCauseInstanceOf(ArithmeticException.class);
+        }
+    }
+
+    @Test
+    void aFutureIsRunningUntilItEnds() {
         CompletableFuture<Line> succeeding = new CompletableFuture<>();
         assertThat(service.later(key, () -> succeeding)).isNotDone();
+        assertThatThrownBy(() -> service.later(key, CompletableFuture::new)).isInstanceOf(InFlight.class);
         succeeding.complete(Line.fresh());
         assertThat(service.later(key, CompletableFuture::new)).isCompletedWithValue(succeeding.join());
     }
@@ -434,6 +447,12 @@ class ServicesTest {
             // docs:end
             effects.add(orderNumber);
             return CompletableFuture.completedFuture(Keys.fresh());
+        }
+
+        @Async
+        @Once("fail")
+        CompletableFuture<String> fail(String key) {
+            return CompletableFuture.failedFuture(new ArithmeticException());
         }
 
         @Async

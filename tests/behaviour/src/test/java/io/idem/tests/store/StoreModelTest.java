@@ -119,8 +119,7 @@ class StoreModelTest {
                             claim.audience(),
                             claim.label(),
                             Duration.ZERO,
-                            Duration.ofMillis(1),
-                            false);
+                            Duration.ofMillis(1));
                     check(step, store.renew(brief), ownsUnfinished, null);
                     if (ownsUnfinished) {
                         Thread.sleep(5);
@@ -176,8 +175,7 @@ class StoreModelTest {
                             Bytes.EMPTY,
                             new Label("tests", "model", "key", "", ""),
                             LONG,
-                            LONG,
-                            false));
+                            LONG));
         }
 
         private static Bytes random(int length) {

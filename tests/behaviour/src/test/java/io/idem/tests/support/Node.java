@@ -27,6 +27,7 @@ public final class Node implements AutoCloseable {
                 "security.servlet.SecurityAutoConfiguration",
                 "security.servlet.SecurityFilterAutoConfiguration",
                 "security.servlet.UserDetailsServiceAutoConfiguration"),
+        SESSION("session.SessionAutoConfiguration"),
         JETTY("org.springframework.boot.jetty.autoconfigure.servlet.JettyServletWebServerAutoConfiguration"),
         JPA(
                 "orm.jpa.HibernateJpaAutoConfiguration",

@@ -1,0 +1,59 @@
+package io.idem.autoconfigure;
+
+import io.idem.internal.blocking.CallStack;
+import io.idem.internal.watch.DataSources;
+import io.idem.internal.watch.FeignWatch;
+import io.idem.internal.watch.Harmless;
+import io.idem.internal.watch.HttpClients;
+import io.idem.internal.watch.SafeToRepeatAdvisor;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+
+/** Watches what guarded calls write and send. These beans too must be there before the application's. */
+@Configuration(proxyBeanMethods = false)
+@Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+class WatchConfiguration {
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static CallStack idemCalls() {
+        return new CallStack();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static Harmless idemHarmless(Environment environment) {
+        var patterns = Binder.get(environment).bindOrCreate("idem.safe-to-repeat", IdemProperties.SafeToRepeat.class);
+        return new Harmless(patterns.urls(), patterns.tables());
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static DataSources idemDataSources(CallStack calls, Harmless harmless) {
+        return new DataSources(calls, harmless);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static HttpClients idemHttpClients(CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
+        return new HttpClients(calls, harmless, beans);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static SafeToRepeatAdvisor idemSafeToRepeatAdvisor(CallStack calls, HttpClients clients) {
+        return new SafeToRepeatAdvisor(calls, clients);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "feign.Capability")
+    @Import(FeignWatch.class)
+    static class Feign {}
+}

@@ -1,0 +1,109 @@
+package io.idem.internal.watch;
+
+import feign.Capability;
+import feign.Client;
+import feign.InvocationHandlerFactory;
+import feign.Request;
+import feign.Response;
+import io.idem.internal.blocking.CallStack;
+import io.idem.internal.blocking.Frame;
+import io.idem.internal.rules.Trace;
+import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.nio.charset.StandardCharsets;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StreamUtils;
+
+/** Watches Spring Cloud OpenFeign's clients, which take up every bean of this kind. It sees each try of a retryer. */
+public final class FeignWatch implements Capability {
+
+    private final CallStack calls;
+    private final Harmless harmless;
+
+    /** A circuit breaker takes a call to another thread, and nothing goes along but the array of its arguments. */
+    private final Map<Object[], Frame> frames = Collections.synchronizedMap(new WeakHashMap<>());
+
+    public FeignWatch(CallStack calls, Harmless harmless) {
+        this.calls = calls;
+        this.harmless = harmless;
+    }
+
+    @Override
+    public Client enrich(Client client) {
+        return (request, options) -> {
+            Frame frame = calls.top();
+            return frame == null ? client.execute(request, options) : execute(frame, client, request, options);
+        };
+    }
+
+    private Response execute(Frame frame, Client client, Request request, Request.Options options) throws IOException {
+        WatchedRequest watched = new WatchedRequest(
+                frame,
+                harmless,
+                request.httpMethod().name(),
+                request.url(),
+                request.headers().values());
+        watched.begin();
+        Response response;
+        try {
+            response = client.execute(request, options);
+        } catch (IOException | RuntimeException e) {
+            watched.failed(e);
+            throw e;
+        }
+        if (foundNoInstance(response)) {
+            watched.ended(Trace.NOTHING);
+        } else {
+            watched.answered(response.status());
+        }
+        Response.Body body = response.body();
+        return body == null || body.isRepeatable() || watched.mayBlock()
+                ? response
+                : response.toBuilder()
+                        .body(watched.body(body.asInputStream()), body.length())
+                        .build();
+    }
+
+    /** Spring Cloud's load balancer makes this response up, and sends nothing. */
+    private static boolean foundNoInstance(Response response) throws IOException {
+        return response.status() == 503
+                && response.body() != null
+                && response.body().isRepeatable()
+                && StreamUtils.copyToString(response.body().asInputStream(), StandardCharsets.UTF_8)
+                        .startsWith("Load balancer does not contain an instance");
+    }
+
+    @Override
+    public InvocationHandlerFactory enrich(InvocationHandlerFactory factory) {
+        return (target, methods) -> {
+            Map<Method, InvocationHandlerFactory.MethodHandler> followed = new LinkedHashMap<>();
+            methods.forEach((method, handler) -> followed.put(method, arguments -> {
+                Frame frame = arguments == null ? null : frames.get(arguments);
+                return frame == null ? handler.invoke(arguments) : calls.runIn(frame, () -> handler.invoke(arguments));
+            }));
+            InvocationHandler feigns = factory.create(target, followed);
+            return (proxy, method, arguments) -> invoke(feigns, proxy, method, arguments);
+        };
+    }
+
+    private @Nullable Object invoke(
+            InvocationHandler feigns, Object proxy, Method method, Object @Nullable [] arguments) throws Throwable {
+        if (arguments != null && ReflectionUtils.isEqualsMethod(method) && arguments[0] == proxy) {
+            // Feign knows its own clients by their handler's class.
+            return true;
+        }
+        Frame frame = calls.top();
+        if (frame == null) {
+            return feigns.invoke(proxy, method, arguments);
+        }
+        Object[] own = arguments == null ? new Object[0] : arguments;
+        frames.put(own, frame);
+        return feigns.invoke(proxy, method, own);
+    }
+}

@@ -1,0 +1,177 @@
+package io.idem.internal.watch;
+
+import io.idem.SafeToRepeat;
+import io.idem.internal.blocking.CallStack;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.Ordered;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
+import org.springframework.web.reactive.function.client.WebClient;
+
+/** Watches Spring's HTTP clients that are beans, and those that come from a builder that is one. */
+public final class HttpClients implements BeanPostProcessor, SmartInitializingSingleton, DisposableBean {
+
+    private static final String REST_CLIENT = "org.springframework.web.client.DefaultRestClient";
+    private static final String WEB_CLIENT = "org.springframework.web.reactive.function.client.DefaultWebClient";
+    private static final boolean WEB = Proxies.isPresent(REST_CLIENT);
+    private static final boolean WEB_FLUX =
+            Proxies.isPresent(WEB_CLIENT) && Proxies.isPresent("reactor.core.publisher.Mono");
+
+    private final CallStack calls;
+    private final Harmless harmless;
+
+    /** Steps for the end of the start, or null after it. */
+    private volatile @Nullable Queue<Runnable> whenStarted = new ConcurrentLinkedQueue<>();
+
+    public HttpClients(CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
+        this.calls = calls;
+        this.harmless = harmless;
+        if (WEB) {
+            watchGroups(
+                    beans,
+                    "org.springframework.web.client.support.RestClientHttpServiceGroupConfigurer",
+                    builder -> factories().watch((RestClient.Builder) builder));
+        }
+        if (WEB_FLUX) {
+            webClients().followChains();
+            watchGroups(
+                    beans,
+                    "org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer",
+                    builder -> webClients().watch((WebClient.Builder) builder));
+        }
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        return WEB ? watch(bean) : bean;
+    }
+
+    /** By the class's name, which leaves a test's mocks alone, and links no library that is absent. */
+    private Object watch(Object object) {
+        return switch (object.getClass().getName()) {
+            case REST_CLIENT -> watchingResults(factories().watch((RestClient) object));
+            case WEB_CLIENT -> watchingResults(webClients().watch((WebClient) object));
+            case REST_CLIENT + "Builder", WEB_CLIENT + "Builder" -> watchingResults(object);
+            case "org.springframework.boot.web.client.RestTemplateBuilder",
+                    "org.springframework.boot.restclient.RestTemplateBuilder" -> customized(object);
+            default -> object instanceof RestTemplate template ? watchTemplate(template) : object;
+        };
+    }
+
+    /** What a builder builds is watched last, whatever it has been told since. So is the builder that a client gives. */
+    private Object watchingResults(Object target) {
+        ProxyFactory proxy = new ProxyFactory(target);
+        proxy.addAdvice((MethodInterceptor) call -> {
+            Object result = call.proceed();
+            return result == null || result == target ? result : watch(result);
+        });
+        return proxy.getProxy();
+    }
+
+    private Object watchTemplate(RestTemplate template) {
+        if (AopUtils.isAopProxy(template) || template.getRequestFactory() == null) {
+            return template;
+        }
+        factories().watch(template);
+        Queue<Runnable> later = whenStarted;
+        if (later != null) {
+            // A constructor often sets another factory on what it has built.
+            later.add(() -> factories().watchFactoryOf(template));
+        }
+        return template;
+    }
+
+    /** The builder and its customizer have moved to another package in Spring Boot 4. */
+    private Object customized(Object builder) {
+        Object customizer = implement(
+                builder.getClass().getPackageName() + ".RestTemplateCustomizer", arguments -> watch(arguments[0]));
+        return Objects.requireNonNull(ReflectionUtils.invokeMethod(
+                ClassUtils.getMethod(builder.getClass(), "additionalCustomizers", Collection.class),
+                builder,
+                List.of(customizer)));
+    }
+
+    /** Spring 7 makes the clients of {@code @ImportHttpServices} from builders of its own. */
+    private static void watchGroups(
+            ConfigurableListableBeanFactory beans, String configurer, Consumer<Object> watchBuilder) {
+        if (Proxies.isPresent(configurer)) {
+            String api = "org.springframework.web.service.registry.HttpServiceGroupConfigurer$";
+            Method forEachClient =
+                    ClassUtils.getMethod(typeOf(api + "Groups"), "forEachClient", typeOf(api + "ClientCallback"));
+            Object callback = implement(api + "ClientCallback", arguments -> watchBuilder.accept(arguments[1]));
+            beans.registerSingleton(
+                    "idem" + ClassUtils.getShortName(configurer),
+                    implement(
+                            configurer,
+                            arguments -> ReflectionUtils.invokeMethod(forEachClient, arguments[0], callback)));
+        }
+    }
+
+    /** An interface with one method that returns nothing. If it has an order, that is the last. */
+    private static Object implement(String interfaceName, Consumer<Object[]> method) {
+        return Proxy.newProxyInstance(
+                HttpClients.class.getClassLoader(),
+                new Class<?>[] {typeOf(interfaceName)},
+                (proxy, called, arguments) -> {
+                    if (called.getDeclaringClass() == Object.class) {
+                        return Proxies.invoke(method, called, arguments);
+                    }
+                    if (called.getName().equals("getOrder")) {
+                        return Ordered.LOWEST_PRECEDENCE;
+                    }
+                    method.accept(arguments);
+                    return null;
+                });
+    }
+
+    private static Class<?> typeOf(String name) {
+        return ClassUtils.resolveClassName(name, HttpClients.class.getClassLoader());
+    }
+
+    /** What a method with {@link SafeToRepeat} returns, made harmless if its work is still to come. */
+    @Nullable
+    Object harmlessIfDeferred(@Nullable Object returned) {
+        return WEB_FLUX ? webClients().harmlessIfDeferred(returned) : returned;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        Queue<Runnable> steps = whenStarted;
+        whenStarted = null;
+        if (steps != null) {
+            steps.forEach(Runnable::run);
+        }
+    }
+
+    @Override
+    public void destroy() {
+        if (WEB_FLUX) {
+            webClients().stopFollowing();
+        }
+    }
+
+    private RequestFactories factories() {
+        return new RequestFactories(calls, harmless);
+    }
+
+    private WebClients webClients() {
+        return new WebClients(calls, harmless);
+    }
+}

@@ -1,0 +1,62 @@
+package io.idem.internal.watch;
+
+import io.idem.IdempotencySetupException;
+import io.idem.SafeToRepeat;
+import io.idem.internal.blocking.CallStack;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.support.ComposablePointcut;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
+
+/** Stands outside all other advice of a {@link SafeToRepeat} method, so that its own transaction is covered too. */
+public final class SafeToRepeatAdvisor extends DefaultPointcutAdvisor {
+
+    private static final long serialVersionUID = 1;
+
+    public SafeToRepeatAdvisor(CallStack calls, HttpClients clients) {
+        super(
+                new ComposablePointcut(new AnnotationMatchingPointcut(SafeToRepeat.class, true))
+                        .union(new AnnotationMatchingPointcut(null, SafeToRepeat.class, true)),
+                (MethodInterceptor) call -> clients.harmlessIfDeferred(calls.runHarmless(call::proceed)));
+        setOrder(HIGHEST_PRECEDENCE + 1);
+    }
+
+    /**
+     * Stops the start where the annotation would do nothing.
+     *
+     * @param tooEarly whether the bean was created before Spring could proxy it
+     */
+    public static void check(Class<?> type, List<Method> methods, boolean tooEarly) {
+        List<Method> annotated = methods.stream()
+                .filter(method -> AnnotatedElementUtils.hasAnnotation(method, SafeToRepeat.class))
+                .toList();
+        if (annotated.isEmpty() && !AnnotatedElementUtils.hasAnnotation(type, SafeToRepeat.class)) {
+            return;
+        }
+        boolean isAdvice = Advice.class.isAssignableFrom(type)
+                || Advisor.class.isAssignableFrom(type)
+                || MergedAnnotations.from(type, SearchStrategy.TYPE_HIERARCHY)
+                        .isPresent("org.aspectj.lang.annotation.Aspect");
+        boolean hidden = annotated.stream()
+                .anyMatch(
+                        method -> (method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0);
+        if (isAdvice || hidden || tooEarly) {
+            throw new IdempotencySetupException(
+                    "@SafeToRepeat cannot work in " + type.getName() + ": Spring puts no proxy before "
+                            + (isAdvice
+                                    ? "an aspect."
+                                    : hidden
+                                            ? "a private, static or final method."
+                                            : "a bean that is created this early."),
+                    "Put it on a method of another bean that does the work, or list that work in idem.safe-to-repeat.tables or .urls.");
+        }
+    }
+}

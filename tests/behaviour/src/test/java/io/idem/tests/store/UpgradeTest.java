@@ -1,0 +1,104 @@
+package io.idem.tests.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.idem.Idempotency;
+import io.idem.tests.bank.Counter;
+import io.idem.tests.bank.OnEveryServer;
+import io.idem.tests.bank.Rig;
+import io.idem.tests.faults.Remote;
+import io.idem.tests.support.Keys;
+import io.idem.tests.support.Node;
+import io.idem.tests.support.Pause;
+import io.idem.tests.support.Reply;
+import io.idem.tests.support.Request;
+import io.idem.tests.support.Setup;
+import io.idem.tests.support.Threads;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A node of release 0.1.0 and one of this version, on the same stores. */
+class UpgradeTest {
+
+    private static final List<String> PATHS = List.of("/transactional", "/leased", "/recover", "/locked/account");
+
+    @OnEveryServer
+    void eachOpensWhatTheOtherHasWrittenAndNoCallRunsTwice(Setup setup) throws IOException {
+        Map<String, String> stores = setup.fresh();
+        stores.put("idem.lease", "2s");
+        try (Remote old = Remote.startReleased(stores);
+                Rig rig = Rig.start(Node.on(stores))) {
+            assertThat(old.ask("/version")).isEqualTo("0.1.0");
+            for (String path : PATHS) {
+                replayBothWays(old, rig, path);
+                race(old, rig, path);
+            }
+            String token = Request.post(old.port(), "/idem/tokens/form").send().member("token");
+            Reply first = rig.post("/token", token).send().is("201");
+            old.post("/token", token).send().replays(first);
+            old.post("/token", rig.token()).send().is("201");
+
+            whatStandsHoldsTheOldNodeBack(old, rig);
+
+            String key = Keys.fresh();
+            var unused = old.sendUntil(Counter.committed(key), "/leased", key);
+            old.jvm().kill();
+            Rig.settled(rig.post("/leased", key)).is("409 outcome-unknown");
+            assertThat(rig.records()
+                            .settle(rig.records().find("leased", key, null).orElseThrow(), "by hand"))
+                    .isTrue();
+            assertThat(rig.post("/leased", key).send().text()).isEqualTo("by hand");
+        }
+    }
+
+    private static void replayBothWays(Remote old, Rig rig, String path) {
+        String theirs = Keys.fresh();
+        var running = old.sendUntil(theirs, path, theirs);
+        rig.post(path, theirs).send().is("409 in-flight");
+        old.release(theirs);
+        rig.assertReplays(rig.post(path, theirs), theirs, running.join().is("201"));
+
+        String ours = Keys.fresh();
+        try (Pause pause = Pause.at(ours)) {
+            var here = rig.post(path, ours).sendAsync();
+            pause.awaitReached();
+            old.post(path, ours).send().is("409 in-flight");
+            pause.release();
+            rig.assertReplays(old.post(path, ours), ours, here.join().is("201"));
+        }
+    }
+
+    private static void race(Remote old, Rig rig, String path) {
+        for (int round = 0; round < 5; round++) {
+            String key = Keys.fresh();
+            List<String> answers = Threads.together(
+                    6,
+                    i -> Rig.settled(i % 2 == 0 ? old.post(path, key) : rig.post(path, key))
+                            .text());
+            assertThat(Set.copyOf(answers)).hasSize(1);
+            assertThat(rig.rows(key)).isOne();
+        }
+    }
+
+    /** A call that ends in doubt, or unfinished, says so in its record, where the old node looks. */
+    private static void whatStandsHoldsTheOldNodeBack(Remote old, Rig rig) {
+        Idempotency idempotency = rig.node().bean(Idempotency.class);
+        for (boolean inStep : List.of(true, false)) {
+            String key = Keys.fresh();
+            rig.planFirstRun(key, () -> {
+                if (inStep) {
+                    idempotency.step("debit", String.class).run(stepKey -> rig.inOwnTransaction(rig.debiting(key)));
+                } else {
+                    rig.inOwnTransaction(rig.debiting(key));
+                }
+                throw new IllegalStateException();
+            });
+            rig.post("/transactional", key).send().is("500");
+
+            old.post("/transactional", key).send().is("409 outcome-unknown");
+            assertThat(rig.rows(key)).isOne();
+        }
+    }
+}
