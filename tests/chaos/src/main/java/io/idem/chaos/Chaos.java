@@ -1,23 +1,22 @@
 package io.idem.chaos;
 
 import io.idem.chaos.Checker.Violation;
-import io.idem.chaos.History.Answer;
-import io.idem.chaos.Site.Fault;
 import io.idem.testservers.DatabaseServer;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** Sends keys in rounds, with one fault in the middle of each round. The seed decides the keys' kinds and the faults. */
 public final class Chaos {
-
-    private static final List<Kind> KINDS = List.of(Kind.values());
 
     private final Options options;
     private final Site site;
@@ -34,7 +33,7 @@ public final class Chaos {
         this.random = new Random(options.seed());
     }
 
-    public static void main(String[] arguments) throws InterruptedException {
+    public static void main(String[] arguments) throws InterruptedException, IOException {
         Options options;
         try {
             options = Options.parse(arguments);
@@ -46,9 +45,9 @@ public final class Chaos {
         System.exit(run(options).isEmpty() ? 0 : 1);
     }
 
-    static Map<Violation, List<String>> run(Options options) throws InterruptedException {
+    static Map<Violation, List<String>> run(Options options) throws InterruptedException, IOException {
         DatabaseServer server = options.mariadb() ? DatabaseServer.startMariadb() : DatabaseServer.startPostgres();
-        try (Site site = new Site(server, options.properties());
+        try (Site site = new Site(server, options);
                 Clients clients = new Clients(site.ports)) {
             site.start();
             return new Chaos(options, site, clients).run();
@@ -64,7 +63,11 @@ public final class Chaos {
             if (round <= options.faults()) {
                 Fault fault = nextFault();
                 System.out.println("Fault " + round + " of " + rounds + ": " + fault);
-                site.suffer(fault, random.nextInt(site.ports.size()));
+                int node = random.nextInt(site.ports.size());
+                if (fault == Fault.FREEZE_APPLICATION) {
+                    sent.add(sendOneToBeFenced(node));
+                }
+                site.suffer(fault, node);
                 faults.merge(fault, 1, Integer::sum);
             }
             sent.forEach(CompletableFuture::join);
@@ -72,12 +75,22 @@ public final class Chaos {
         return check(Duration.ofNanos(System.nanoTime() - start));
     }
 
+    /** A freeze seldom meets a call between its claim and its commit by chance. */
+    private CompletableFuture<Void> sendOneToBeFenced(int node) {
+        History history = new History(Kind.RECOVERING, 0);
+        histories.add(history);
+        CompletableFuture<Void> sent = clients.sendLingering(history, node);
+        site.awaitLingering(node, history.key());
+        return sent;
+    }
+
     /** One key in four goes to two clients at once, and with each an earlier one is sent again, up to two rounds old. */
     private List<CompletableFuture<Void>> sendKeysUpTo(int total) {
         List<CompletableFuture<Void>> sent = new ArrayList<>();
+        List<Kind> kinds = Kind.on(options.redisAlone());
         int reach = 2 * (total - histories.size());
         while (histories.size() < total) {
-            History history = new History(KINDS.get(random.nextInt(KINDS.size())), random.nextInt(Site.ACCOUNTS));
+            History history = new History(kinds.get(random.nextInt(kinds.size())), random.nextInt(Site.ACCOUNTS));
             histories.add(history);
             sent.add(clients.send(history));
             if (random.nextInt(4) == 0) {
@@ -92,35 +105,41 @@ public final class Chaos {
     /** Dealt from a shuffled deck, so that a short run meets every fault too. */
     private Fault nextFault() {
         if (deck.isEmpty()) {
-            deck.addAll(List.of(Fault.values()));
+            deck.addAll(Fault.on(options.redisAlone()));
             Collections.shuffle(deck, random);
         }
         return deck.remove(0);
     }
 
     private Map<Violation, List<String>> check(Duration took) {
-        Map<String, List<String>> receipts = new HashMap<>();
-        site.jdbc.query("SELECT name, receipt FROM payment", row -> {
-            receipts.computeIfAbsent(row.getString(1), key -> new ArrayList<>()).add(row.getString(2));
-        });
-        List<Integer> balances = site.jdbc.queryForList("SELECT balance FROM account ORDER BY id", Integer.class);
-        Map<Violation, List<String>> violations = Checker.check(histories, receipts, balances);
+        Outcome outcome = site.outcome();
+        Map<Violation, List<String>> violations = Checker.check(options, histories, outcome);
 
         System.out.println("Seconds: " + took.toSeconds());
         System.out.println("Keys: " + histories.size());
         System.out.println("Requests: " + clients.requests());
         System.out.println("Faults: " + faults);
+        System.out.println("Reached: " + outcome.reached());
         System.out.println(
-                "Rows: " + receipts.values().stream().mapToInt(List::size).sum());
-        System.out.println("Keys without a success: "
-                + histories.stream()
-                        .filter(history -> history.answers().stream().noneMatch(Answer::isSuccess))
-                        .count());
+                "Rows: " + count(history -> !outcome.receiptsOf(history).isEmpty()));
+        System.out.println(
+                "Charges: " + count(history -> !outcome.chargesOf(history).isEmpty()));
+        System.out.println("Charges that are not booked: "
+                + count(history -> !outcome.receiptsOf(history).containsAll(outcome.chargesOf(history))));
+        System.out.println("Keys in doubt because their booking was meant to fail: "
+                + count(history -> history.metDoubt() && history.isMeantToFail()));
+        System.out.println("Other keys in doubt: " + count(history -> history.metDoubt() && !history.isMeantToFail()));
         for (Violation violation : Violation.values()) {
             List<String> lines = violations.getOrDefault(violation, List.of());
             System.out.println(violation + ": " + lines.size());
             lines.stream().limit(3).forEach(line -> System.out.println("  " + line));
         }
         return violations;
+    }
+
+    private Map<Kind, Long> count(Predicate<History> which) {
+        return histories.stream()
+                .filter(which)
+                .collect(Collectors.groupingBy(history -> history.kind, TreeMap::new, Collectors.counting()));
     }
 }

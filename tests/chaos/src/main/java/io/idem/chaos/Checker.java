@@ -8,72 +8,105 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Compares what the clients were told with what the database holds. It knows nothing of idem's records. */
+/** Compares what the clients were told with the database and the gateway's ledger. It knows nothing of idem's records. */
 final class Checker {
 
     enum Violation {
         DUPLICATE_EFFECT,
+        DUPLICATE_CHARGE,
+        BOOKING_WITHOUT_ITS_CHARGE,
+        /** And its client was not told that the outcome is unknown. */
+        CHARGE_WITHOUT_ITS_BOOKING,
         SUCCESS_WITHOUT_ITS_EFFECT,
         DIFFERENT_SUCCESSES,
-        /** Only a leased call without {@code recover} may end without a success, and only as {@code outcome-unknown}. */
+        /** A call may end without a success only as {@code outcome-unknown}, and only if its kind allows that. */
         UNANSWERED,
-        LOST_UPDATE
+        LOST_UPDATE,
+        /** A fault can catch each client in one call, and no more. */
+        MORE_DOUBT_THAN_FAULTS,
+        MILESTONE_NOT_REACHED
     }
 
     private final Map<Violation, List<String>> found = new EnumMap<>(Violation.class);
+    private final Options options;
+    private final Outcome outcome;
 
-    private Checker() {}
+    private Checker(Options options, Outcome outcome) {
+        this.options = options;
+        this.outcome = outcome;
+    }
 
-    /**
-     * Returns a line for each violation.
-     *
-     * @param receipts the business table's rows, by key
-     * @param balances by account: what the locked calls have counted
-     */
-    static Map<Violation, List<String>> check(
-            List<History> histories, Map<String, List<String>> receipts, List<Integer> balances) {
-        Checker checker = new Checker();
-        int[] payments = new int[balances.size()];
-        for (History history : histories) {
-            String key = history.key(() -> "never sent");
-            List<String> effects = receipts.getOrDefault(key, List.of());
-            checker.check(key, history, effects);
-            payments[history.account] += history.kind == Kind.LOCKED ? effects.size() : 0;
-        }
-        for (int account = 0; account < payments.length; account++) {
-            if (balances.get(account) != payments[account]) {
-                checker.report(
-                        Violation.LOST_UPDATE,
-                        "Account %d counts %d of %d payments"
-                                .formatted(account, balances.get(account), payments[account]));
-            }
-        }
+    /** Returns a line for each violation. */
+    static Map<Violation, List<String>> check(Options options, List<History> histories, Outcome outcome) {
+        Checker checker = new Checker(options, outcome);
+        histories.forEach(checker::checkKey);
+        checker.checkBalances(histories);
+        checker.checkDoubt(histories);
+        checker.checkMilestones();
         return checker.found;
     }
 
-    private void check(String key, History history, List<String> effects) {
+    private void checkKey(History history) {
+        List<String> rows = outcome.receiptsOf(history);
+        List<String> charges = outcome.chargesOf(history);
         List<Answer> answers = history.answers();
         Set<String> successes =
                 answers.stream().filter(Answer::isSuccess).map(Answer::body).collect(Collectors.toSet());
-        String line = history.kind + " " + key + ": rows " + effects + ", answers " + answers;
-        if (effects.size() > 1) {
-            report(Violation.DUPLICATE_EFFECT, line);
+        boolean mayDoubt = history.kind.mayEndInDoubt(options.redisAlone());
+        String line =
+                "%s %s: rows %s, charges %s, answers %s".formatted(history.kind, history.key(), rows, charges, answers);
+        reportIf(rows.size() > 1, Violation.DUPLICATE_EFFECT, line);
+        reportIf(charges.size() > 1, Violation.DUPLICATE_CHARGE, line);
+        reportIf(history.kind.charges() && !charges.containsAll(rows), Violation.BOOKING_WITHOUT_ITS_CHARGE, line);
+        reportIf(!rows.containsAll(charges) && !history.metDoubt(), Violation.CHARGE_WITHOUT_ITS_BOOKING, line);
+        reportIf(!rows.containsAll(successes), Violation.SUCCESS_WITHOUT_ITS_EFFECT, line);
+        reportIf(successes.size() > 1, Violation.DIFFERENT_SUCCESSES, line);
+        reportIf(
+                answers.isEmpty()
+                        || !answers.stream().allMatch(answer -> answer.isSuccess() || (answer.isInDoubt() && mayDoubt)),
+                Violation.UNANSWERED,
+                line);
+    }
+
+    private void checkBalances(List<History> histories) {
+        int[] payments = new int[outcome.balances().size()];
+        for (History history : histories) {
+            payments[history.account] +=
+                    history.kind == Kind.LOCKED ? outcome.receiptsOf(history).size() : 0;
         }
-        if (!effects.containsAll(successes)) {
-            report(Violation.SUCCESS_WITHOUT_ITS_EFFECT, line);
-        }
-        if (successes.size() > 1) {
-            report(Violation.DIFFERENT_SUCCESSES, line);
-        }
-        if (answers.isEmpty()
-                || !answers.stream()
-                        .allMatch(
-                                answer -> answer.isSuccess() || (answer.isInDoubt() && history.kind == Kind.LEASED))) {
-            report(Violation.UNANSWERED, line);
+        for (int account = 0; account < payments.length; account++) {
+            int balance = outcome.balances().get(account);
+            reportIf(
+                    balance != payments[account],
+                    Violation.LOST_UPDATE,
+                    "Account %d counts %d of %d payments".formatted(account, balance, payments[account]));
         }
     }
 
-    private void report(Violation violation, String line) {
-        found.computeIfAbsent(violation, first -> new ArrayList<>()).add(line);
+    private void checkDoubt(List<History> histories) {
+        long doubts = histories.stream()
+                .filter(history -> history.metDoubt() && !history.isMeantToFail())
+                .count();
+        reportIf(
+                doubts > (long) options.faults() * Clients.THREADS,
+                Violation.MORE_DOUBT_THAN_FAULTS,
+                "%d keys after %d faults".formatted(doubts, options.faults()));
+    }
+
+    private void checkMilestones() {
+        boolean metEveryFault =
+                options.faults() >= Fault.on(options.redisAlone()).size();
+        for (Milestone milestone : Milestone.values()) {
+            reportIf(
+                    metEveryFault && outcome.reached().getOrDefault(milestone, 0L) == 0,
+                    Violation.MILESTONE_NOT_REACHED,
+                    milestone.name());
+        }
+    }
+
+    private void reportIf(boolean violated, Violation violation, String line) {
+        if (violated) {
+            found.computeIfAbsent(violation, first -> new ArrayList<>()).add(line);
+        }
     }
 }

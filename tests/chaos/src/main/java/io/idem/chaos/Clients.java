@@ -20,7 +20,7 @@ import java.util.concurrent.locks.LockSupport;
 /** Impatient clients: each sends its request to one node after the other until it has a final answer. */
 final class Clients implements AutoCloseable {
 
-    private static final int THREADS = 16;
+    static final int THREADS = 16;
     private static final int TIMEOUT_MILLIS = 1000;
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
@@ -44,6 +44,17 @@ final class Clients implements AutoCloseable {
                     history.add(untilAnswered(history.kind.path() + "?account=" + history.account, key));
                 },
                 threads);
+    }
+
+    /** Starts a call that waits on that node inside its transaction, and retries it on any node. */
+    CompletableFuture<Void> sendLingering(History history, int node) {
+        String key = history.key(() -> UUID.randomUUID().toString());
+        return CompletableFuture.runAsync(
+                () -> {
+                    Answer first = post(ports.get(node), history.kind.path() + "?linger=true", key);
+                    history.add(first.asksForRetry() ? untilAnswered(history.kind.path(), key) : first);
+                },
+                task -> new Thread(task).start());
     }
 
     long requests() {

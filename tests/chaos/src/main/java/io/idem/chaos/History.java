@@ -44,6 +44,19 @@ final class History {
         return key;
     }
 
+    synchronized String key() {
+        return key == null ? "never sent" : key;
+    }
+
+    boolean metDoubt() {
+        return answers().stream().anyMatch(Answer::isInDoubt);
+    }
+
+    /** Whether the application itself leaves this key in doubt, with no fault. */
+    boolean isMeantToFail() {
+        return kind == Kind.CHARGING && Charges.failsAfterItsCharge(key());
+    }
+
     synchronized void add(Answer answer) {
         answers.add(answer);
     }

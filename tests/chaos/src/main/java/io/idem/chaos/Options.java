@@ -4,23 +4,31 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** @param properties settings for the applications */
-record Options(int keys, int faults, long seed, boolean mariadb, Map<String, String> properties) {
+record Options(int keys, int faults, long seed, boolean mariadb, boolean redisAlone, Map<String, String> properties) {
 
     static Options parse(String... arguments) {
         Map<String, String> given = new HashMap<>();
         for (String argument : arguments) {
-            if (!argument.matches("--((keys|faults|seed)=\\d{1,9}|database=(postgresql|mariadb)|idem\\.[^=]+=.*)")) {
-                throw new IllegalArgumentException("Cannot read " + argument + ". The options are --keys=N, --faults=N,"
-                        + " --seed=N, --database=postgresql|mariadb and --idem.<property>=<value>.");
+            if (!argument.matches(
+                    "--((keys|faults|seed)=\\d{1,9}|database=(postgresql|mariadb)|store=(both|redis)|idem\\.[^=]+=.*)")) {
+                throw new IllegalArgumentException(
+                        "Cannot read " + argument + ". The options are --keys=N, --faults=N,"
+                                + " --seed=N, --database=postgresql|mariadb, --store=both|redis and --idem.<property>=<value>.");
             }
             given.put(argument.substring(2, argument.indexOf('=')), argument.substring(argument.indexOf('=') + 1));
         }
         int keys = take(given, "keys", 2000);
-        int faults = take(given, "faults", 8);
+        int faults = take(given, "faults", Fault.values().length);
         if (keys < Math.max(1, faults)) {
             throw new IllegalArgumentException("--keys must be 1 or more, and no less than --faults.");
         }
-        return new Options(keys, faults, take(given, "seed", 1), "mariadb".equals(given.remove("database")), given);
+        return new Options(
+                keys,
+                faults,
+                take(given, "seed", 1),
+                "mariadb".equals(given.remove("database")),
+                "redis".equals(given.remove("store")),
+                given);
     }
 
     private static int take(Map<String, String> given, String name, int usual) {

@@ -1,5 +1,6 @@
 package io.idem.chaos;
 
+import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyTokens;
 import io.idem.Idempotent;
 import io.idem.KeySource;
@@ -7,8 +8,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
@@ -21,17 +26,21 @@ import org.springframework.web.server.ResponseStatusException;
 
 /** The application under test. Each run writes a row with a new receipt, and no index or row lock helps idem. */
 @EnableAutoConfiguration
+@Import(Charges.class)
 @RestController
 class Payments {
 
     static final String READY = "Ready for payments";
-    private static final String KEY = "Idempotency-Key";
+    static final String LINGERING = "Lingering with ";
+    static final String KEY = "Idempotency-Key";
 
     private final JdbcTemplate jdbc;
     private final TransactionTemplate transaction;
     private final IdempotencyTokens tokens;
+    private final boolean redisAlone;
 
-    Payments(JdbcTemplate jdbc, TransactionTemplate transaction, IdempotencyTokens tokens) {
+    Payments(JdbcTemplate jdbc, TransactionTemplate transaction, IdempotencyTokens tokens, Environment settings) {
+        this.redisAlone = !settings.getRequiredProperty("idem.jdbc.enabled", Boolean.class);
         this.jdbc = jdbc;
         this.transaction = transaction;
         this.tokens = tokens;
@@ -56,12 +65,28 @@ class Payments {
     }
 
     @PostMapping("/recovering")
-    @Idempotent(recover = "find")
-    public String recovering(@RequestHeader(KEY) String key) {
-        return leased(key);
+    @Idempotent(recover = "find", fingerprint = "#key")
+    public String recovering(@RequestHeader(KEY) String key, @RequestParam(defaultValue = "false") boolean linger) {
+        try {
+            return Objects.requireNonNull(transaction.execute(status -> {
+                if (linger) {
+                    System.out.println(LINGERING + key);
+                    LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(2));
+                }
+                if (redisAlone) {
+                    // Redis can fence a commit only just before it, so the docs ask for a unique index here.
+                    jdbc.update("INSERT INTO paid_once VALUES (?)", key);
+                }
+                return pay(key);
+            }));
+        } catch (InFlight fenced) {
+            Milestone.COMMIT_FENCED.report();
+            throw fenced;
+        }
     }
 
-    Optional<String> find(String key) {
+    Optional<String> find(String key, boolean linger) {
+        Milestone.CALL_RECOVERED.report();
         return jdbc.queryForList("SELECT receipt FROM payment WHERE name = ?", String.class, key).stream()
                 .findAny();
     }

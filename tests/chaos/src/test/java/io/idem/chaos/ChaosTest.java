@@ -11,32 +11,51 @@ import org.junit.jupiter.api.Test;
 
 class ChaosTest {
 
+    private static final Answer PAID = new Answer(200, "receipt");
+    private static final Answer IN_DOUBT = new Answer(409, "{\"code\":\"outcome-unknown\"}");
+
     @Test
-    void aShortRunThroughEveryFaultHasNoViolation() throws InterruptedException {
-        assertThat(Chaos.run(Options.parse("--keys=1000", "--faults=" + Site.Fault.values().length)))
-                .isEmpty();
+    void aShortRunThroughEveryFaultHasNoViolation() throws Exception {
+        assertThat(Chaos.run(Options.parse("--keys=1000"))).isEmpty();
     }
 
     @Test
-    void withoutIdemTheCheckerReportsDuplicates() throws InterruptedException {
+    void withoutIdemTheCheckerReportsDuplicates() throws Exception {
         assertThat(Chaos.run(Options.parse("--keys=300", "--faults=0", "--idem.enabled=false")))
-                .containsKeys(Violation.DUPLICATE_EFFECT, Violation.DIFFERENT_SUCCESSES);
+                .containsKeys(Violation.DUPLICATE_EFFECT, Violation.DUPLICATE_CHARGE, Violation.DIFFERENT_SUCCESSES);
     }
 
     @Test
     void theCheckerSeesAMissingRowAnUnansweredKeyAndALostUpdate() {
-        Answer inDoubt = new Answer(409, "{\"code\":\"outcome-unknown\"}");
-        assertThat(check(Kind.TOKEN, new Answer(200, "another receipt")))
+        assertThat(check(1, Kind.TOKEN, new Answer(200, "another receipt")))
                 .containsExactly(Violation.SUCCESS_WITHOUT_ITS_EFFECT);
-        assertThat(check(Kind.TRANSACTIONAL, inDoubt)).containsExactly(Violation.UNANSWERED);
-        assertThat(check(Kind.LEASED, inDoubt)).isEmpty();
-        assertThat(check(Kind.LOCKED, new Answer(200, "receipt"))).containsExactly(Violation.LOST_UPDATE);
+        assertThat(check(1, Kind.TRANSACTIONAL, IN_DOUBT)).containsExactly(Violation.UNANSWERED);
+        assertThat(check(1, Kind.LEASED, IN_DOUBT)).isEmpty();
+        assertThat(check(1, Kind.LOCKED, PAID)).containsExactly(Violation.LOST_UPDATE);
     }
 
-    private static Set<Violation> check(Kind kind, Answer answer) {
+    @Test
+    void theCheckerCountsChargesAgainstBookings() {
+        assertThat(check(1, Kind.CHARGING, PAID, "receipt")).isEmpty();
+        assertThat(check(1, Kind.CHARGING, PAID)).containsExactly(Violation.BOOKING_WITHOUT_ITS_CHARGE);
+        assertThat(check(1, Kind.CHARGING, PAID, "receipt", "another"))
+                .containsExactly(Violation.DUPLICATE_CHARGE, Violation.CHARGE_WITHOUT_ITS_BOOKING);
+        assertThat(check(1, Kind.STEPPING, IN_DOUBT, "receipt")).containsExactly(Violation.UNANSWERED);
+    }
+
+    @Test
+    void theCheckerWantsAFaultForEachDoubtAndEveryMilestone() {
+        assertThat(check(0, Kind.LEASED, IN_DOUBT)).containsExactly(Violation.MORE_DOUBT_THAN_FAULTS);
+        assertThat(check(Fault.values().length, Kind.LEASED, PAID)).containsExactly(Violation.MILESTONE_NOT_REACHED);
+    }
+
+    private static Set<Violation> check(int faults, Kind kind, Answer answer, String... charges) {
         History history = new History(kind, 0);
         history.add(answer);
-        return Checker.check(List.of(history), Map.of(history.key(() -> "key"), List.of("receipt")), List.of(0))
+        String key = history.key(() -> "key");
+        Outcome outcome =
+                new Outcome(Map.of(key, List.of("receipt")), List.of(0), Map.of(key, List.of(charges)), Map.of());
+        return Checker.check(Options.parse("--faults=" + faults), List.of(history), outcome)
                 .keySet();
     }
 }

@@ -1,0 +1,21 @@
+package io.idem.chaos;
+
+/** A path through idem that only a fault opens. A run that has not been there has not tested it. */
+enum Milestone {
+    COMMIT_FENCED,
+    CALL_RECOVERED,
+    STEP_RECOVERED,
+    STEP_RESUMED;
+
+    void report() {
+        System.out.println(line());
+    }
+
+    long countIn(String output) {
+        return output.lines().filter(line()::equals).count();
+    }
+
+    private String line() {
+        return "Reached " + name();
+    }
+}
