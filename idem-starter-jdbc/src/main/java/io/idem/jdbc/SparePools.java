@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.jdbc.DataSourceBuilder;
+import org.springframework.core.InfrastructureProxy;
 
 /**
  * A few connections beside each of the application's pools, for idem's own short statements. A call that holds a
@@ -58,6 +59,9 @@ final class SparePools implements AutoCloseable {
                         original.getClass().getName(),
                         e);
                 return Optional.empty();
+            }
+            if (copy.getDataSource() instanceof InfrastructureProxy watched) {
+                copy.setDataSource((DataSource) watched.getWrappedObject());
             }
             copy.setPoolName(copy.getPoolName() == null ? "idem" : copy.getPoolName() + "-idem");
             copy.setMinimumIdle(0);

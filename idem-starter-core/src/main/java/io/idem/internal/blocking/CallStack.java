@@ -34,7 +34,7 @@ public final class CallStack {
     }
 
     void enter(CallContext call) {
-        top.set(new Frame(call, false, top.get()));
+        top.set(new Frame(call, false, null, top.get()));
     }
 
     void exit() {

@@ -29,7 +29,8 @@ public final class Effects {
     private final Deque<Throwable> accountedFor = new ArrayDeque<>();
 
     private int requestsAwaited;
-    private boolean sawGatewayStatus;
+    private boolean requestWasCancelled;
+    private int lastGatewayStatus;
 
     synchronized void add(Effect effect) {
         open.add(effect);
@@ -73,7 +74,12 @@ public final class Effects {
     /** The status is zero if there was no answer. A client makes an exception of it only after its watcher has gone. */
     public synchronized void requestEnded(int status) {
         requestsAwaited--;
-        sawGatewayStatus |= Failures.isGatewayStatus(status);
+        lastGatewayStatus = Failures.isGatewayStatus(status) ? status : lastGatewayStatus;
+    }
+
+    public synchronized void requestCancelled() {
+        requestsAwaited--;
+        requestWasCancelled = true;
     }
 
     /** Notes what the call's failure says of clients that nobody watches. Returns a name if one got no answer. */
@@ -88,7 +94,9 @@ public final class Effects {
         }
         if (silences.contains(Silence.CONNECTION)
                 || (silences.contains(Silence.GAVE_UP) && requestsAwaited == 0)
-                || (silences.contains(Silence.GATEWAY) && !sawGatewayStatus)
+                || (silences.contains(Silence.CANCELLED) && requestsAwaited == 0 && !requestWasCancelled)
+                || (silences.contains(Silence.GATEWAY)
+                        && !(lastGatewayStatus != 0 && Failures.reports(failure, lastGatewayStatus)))
                 || Failures.isOneOf(failure, inDoubtFor)) {
             Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
             Effect.Name name =

@@ -11,13 +11,32 @@ import org.jspecify.annotations.Nullable;
  * A place in a guarded call, from which the watchers report what it does. It can be taken to another thread.
  *
  * @param isHarmless whether what happens here may happen again
+ * @param flushing a transaction whose writes count here all the same, since they may be the call's entities, flushed late
  * @param outer the place from which the call was made, if that is in a guarded call too
  */
 public record Frame(
-        CallContext call, boolean isHarmless, @Nullable Frame outer) {
+        CallContext call,
+        boolean isHarmless,
+        @Nullable Transaction flushing,
+        @Nullable Frame outer) {
 
     public Frame harmless() {
-        return isHarmless ? this : new Frame(call, true, outer);
+        return ignoresWrites() ? this : new Frame(call, true, null, outer);
+    }
+
+    /** Harmless, except for the writes of a persistence context that the call has open. */
+    public Frame safeToRepeat() {
+        Transaction open = call.transactions.current();
+        boolean shared = open != null && open.defersWrites() && !call.has(Fact.IS_STEP);
+        return isHarmless ? this : new Frame(call, true, shared ? open : null, outer);
+    }
+
+    public boolean ignoresWrites() {
+        return isHarmless && flushing == null;
+    }
+
+    private boolean counts(@Nullable Transaction transaction) {
+        return call.has(Fact.ENTERED) && (!isHarmless || (transaction != null && transaction == flushing));
     }
 
     /** What is known about the innermost call's writes and requests. */
@@ -47,13 +66,13 @@ public record Frame(
     @Nullable
     Effect effect(Effect.Name name, Effect.Kind kind, @Nullable Transaction transaction) {
         List<CallContext> owners = new ArrayList<>(2);
-        for (Frame frame = this;
-                frame != null && !frame.isHarmless && frame.call.has(Fact.ENTERED);
-                frame = frame.outer) {
+        for (Frame frame = this; frame != null && frame.counts(transaction); frame = frame.outer) {
             CallContext owner = frame.call;
             boolean inCallers =
                     transaction != null && owner.callers != null && transaction.root() == owner.callers.root();
             if (inCallers && owner.has(Fact.IS_STEP)) {
+                // The step may have charged through an SDK by now, and this error must not let it charge again.
+                owner.note(Fact.NO_ANSWER);
                 throw new IllegalStateException(
                         "The step '" + owner.identity.label().operation() + "' makes a " + name.text()
                                 + " in its call's transaction, where a rollback would undo that under a finished step. Write before"

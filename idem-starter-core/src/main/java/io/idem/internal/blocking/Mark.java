@@ -3,16 +3,19 @@ package io.idem.internal.blocking;
 import io.idem.IdempotencyException;
 import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyException.StoreUnavailable;
+import io.idem.internal.key.Identity;
 import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.Fate;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Verdict;
 import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import io.idem.spi.TransactionalStore;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
@@ -72,8 +75,24 @@ final class Mark {
         Lease next = newLease();
         if (next.takeOver(earlier.owner())) {
             lease = next;
+            prolongSteps();
         }
         return lease != null;
+    }
+
+    /** Each retry starts the call's retention again. A step that expired under its call would run a second time. */
+    private void prolongSteps() {
+        Claim call = arrival.claim();
+        for (String name : steps) {
+            store().find(Identity.stepId(call.id(), call.fingerprint(), name)).ifPresent(step -> {
+                Claim longer = Claim.like(step, step.owner(), Duration.ZERO, call.lifetime());
+                if (step.isDone()) {
+                    store().complete(longer, step.result());
+                } else if (!step.isRunning()) {
+                    store().renew(longer);
+                }
+            });
+        }
     }
 
     void beforeEffect(String name) {
@@ -123,17 +142,32 @@ final class Mark {
             ClaimResult result = Lease.whileBusy(first::claim);
             if (result instanceof ClaimResult.Won) {
                 lease = first;
-                return null;
+                return unlessOvertaken();
             }
             Verdict verdict = arrival.verdictOn(result);
             boolean resumed = verdict == Verdict.TAKE_OVER
                     && result instanceof ClaimResult.Found found
                     && Note.of(found.record()).resumable()
                     && takeOver(found.record());
-            return resumed ? null : new Admission.Obstacle(verdict, null).refusal();
+            return resumed ? null : refusalFor(verdict);
         } catch (StoreException e) {
             return new StoreUnavailable(e);
         }
+    }
+
+    /** A run does not notice that its connection has died. Its repeat may have finished, and removed its own mark. */
+    private @Nullable IdempotencyException unlessOvertaken() {
+        return store().find(arrival.claim().id())
+                .filter(record -> !record.owner().equals(arrival.claim().owner()))
+                .map(arrival::verdictOn)
+                .filter(verdict -> verdict != Verdict.TAKE_OVER)
+                .map(Mark::refusalFor)
+                .orElse(null);
+    }
+
+    /** It is too late for a replay here, but the next try will get one. */
+    private static IdempotencyException refusalFor(Verdict verdict) {
+        return new Admission.Obstacle(verdict == Verdict.REPLAY ? Verdict.WAIT : verdict, null).refusal();
     }
 
     /** Called after the call's record is settled. Without that record's fate, the mark stays as it is, and lapses. */

@@ -58,9 +58,10 @@ final class TransactionalClaim implements Mode {
         givenBack = store.inTransaction().release(claim.id(), claim.owner());
     }
 
+    /** A rollback would bring back the record that was taken over. */
     @Override
     public boolean isOutsideTransaction() {
-        return givenBack;
+        return givenBack && previousOwner == null;
     }
 
     boolean outlastsTransaction() {

@@ -45,6 +45,12 @@ record Causes(List<Throwable> all) {
         return any(cause -> is(cause, names));
     }
 
+    /** Whether it was made by code under one of these packages. */
+    static boolean isRaisedIn(Throwable cause, String... packages) {
+        StackTraceElement[] stack = cause.getStackTrace();
+        return stack.length > 0 && Stream.of(packages).anyMatch(stack[0].getClassName()::startsWith);
+    }
+
     static boolean is(Throwable cause, String... names) {
         return Stream.<Class<?>>iterate(cause.getClass(), Objects::nonNull, Class::getSuperclass)
                 .anyMatch(type -> Stream.of(names).anyMatch(type.getName()::startsWith));

@@ -31,6 +31,8 @@ public final class Failures {
         CONNECTION,
         /** The caller has stopped waiting, which does not stop the work. */
         GAVE_UP,
+        /** Reactor has stopped waiting, and has cancelled what it waited for. */
+        CANCELLED,
         /** A proxy has answered 502 or 504 in place of the service. */
         GATEWAY,
         /** A database's connection has timed out or broken. */
@@ -71,6 +73,9 @@ public final class Failures {
         "org.apache.rocketmq.",
         "org.springframework.security.oauth2."
     };
+
+    /** When their input ends too early, they throw what a broken connection would. */
+    private static final String[] PARSERS = {"com.fasterxml.jackson.", "com.google.gson.", "java.util.zip."};
 
     private static final Pattern NEVER_SENT_TYPE = Pattern.compile(
             "(Connect|ConnectionRequest|ConnectionPool|PoolAcquire)Timeout|PoolAcquirePendingLimit|CannotGetJdbcConnection|SSLHandshake");
@@ -113,7 +118,8 @@ public final class Failures {
             } else if (causes.any(Failures::cutOff)) {
                 silences.add(Silence.CONNECTION);
             } else if (causes.any(Failures::gaveUp)) {
-                silences.add(Silence.GAVE_UP);
+                boolean byReactor = causes.any(cause -> gaveUp(cause) && Causes.isRaisedIn(cause, "reactor.core."));
+                silences.add(byReactor ? Silence.CANCELLED : Silence.GAVE_UP);
             } else if (causes.any(cause -> isGatewayStatus(statusOf(cause)))) {
                 silences.add(Silence.GATEWAY);
             }
@@ -123,6 +129,12 @@ public final class Failures {
 
     public static boolean isGatewayStatus(int status) {
         return status == 502 || status == 504;
+    }
+
+    /** Whether this is what Spring's clients, or Feign, make of a response with that status. */
+    public static boolean reports(Throwable failure, int status) {
+        return Causes.of(failure)
+                .any(cause -> Causes.is(cause, "org.springframework.web.", "feign.") && statusOf(cause) == status);
     }
 
     /** Whether a request that failed with this has not left, in any try. */
@@ -155,6 +167,9 @@ public final class Failures {
     }
 
     private static boolean cutOff(Throwable cause) {
+        if (Causes.isRaisedIn(cause, PARSERS)) {
+            return false;
+        }
         return cause instanceof InterruptedIOException
                 || cause instanceof SocketException
                 || cause instanceof EOFException

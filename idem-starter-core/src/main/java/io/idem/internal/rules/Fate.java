@@ -81,7 +81,10 @@ public enum Fate {
 
         /** As a handler does that catches its service's failure, and answers 200 with an error code. */
         private boolean hidesRollback() {
-            return has(OTHER_ROLLED_BACK) && !committed() && !has(WRITE_STANDS, DECLARES_EFFECT, IS_STEP);
+            return has(OTHER_ROLLED_BACK)
+                    && has(WRITE_UNDONE, DATABASE_FAILED)
+                    && !committed()
+                    && !has(WRITE_STANDS, DECLARES_EFFECT, IS_STEP);
         }
 
         private Fate afterHiddenRollback() {
@@ -110,8 +113,8 @@ public enum Fate {
 
         private boolean answerIsMeant() {
             boolean chosen = ending.isAnswer() && !(ending == Ending.SUCCESS && has(OVERRULED));
-            boolean takenAndNotBooked =
-                    (has(REQUEST_STANDS) && has(DATABASE_FAILED, WRITE_UNDONE)) || (declaredStands() && rolledBack());
+            boolean takenAndNotBooked = (has(REQUEST_STANDS, STEP_STANDS) && has(DATABASE_FAILED, WRITE_UNDONE))
+                    || (declaredStands() && rolledBack());
             return chosen && !takenAndNotBooked;
         }
 

@@ -10,6 +10,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
@@ -20,7 +21,7 @@ import org.springframework.util.ClassUtils;
  * Has every {@code DataSource} bean hand out watched connections. It goes beneath the pool where it can, so that the
  * bean stays the object that it was. Elsewhere the bean gets a proxy of its own class.
  */
-public final class DataSources implements BeanPostProcessor, PriorityOrdered {
+public final class DataSources implements BeanPostProcessor, PriorityOrdered, SmartInitializingSingleton {
 
     private static final Logger log = LoggerFactory.getLogger(DataSources.class);
     private static final boolean HIKARI = Proxies.isPresent("com.zaxxer.hikari.HikariDataSource");
@@ -75,8 +76,18 @@ public final class DataSources implements BeanPostProcessor, PriorityOrdered {
                     source.getClass().getName());
             return source;
         }
+        if (HIKARI) {
+            HikariWatch.shareGauges(source, proxy);
+        }
         watched.add(proxy);
         return proxy;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        if (HIKARI) {
+            watched.forEach(HikariWatch::restoreSettings);
+        }
     }
 
     private boolean watchInPlace(DataSource source) {

@@ -19,9 +19,7 @@ final class Proxies {
     /** Returns a proxy that code can use wherever it has used the object, or null if the object's class allows none. */
     static @Nullable Object keepingType(Object target, MethodInterceptor advice, Class<?>... markers) {
         Class<?> type = target.getClass();
-        // Nobody can have named such a class.
-        boolean interfacesWillDo =
-                Proxy.isProxyClass(type) || type.isHidden() || !Modifier.isPublic(type.getModifiers());
+
         // A final method would run on the proxy, and find all fields null.
         boolean extensible = !Modifier.isFinal(type.getModifiers())
                 && !NativeDetector.inNativeImage()
@@ -29,11 +27,16 @@ final class Proxies {
                         .noneMatch(method -> method.getDeclaringClass() != Object.class
                                 && Modifier.isFinal(method.getModifiers())
                                 && !Modifier.isStatic(method.getModifiers()));
+        // Spring extends no class without a constructor that a subclass could call.
+        extensible &=
+                Stream.of(type.getDeclaredConstructors()).anyMatch(each -> !Modifier.isPrivate(each.getModifiers()));
+        boolean interfacesWillDo =
+                Proxy.isProxyClass(type) || type.isHidden() || !Modifier.isPublic(type.getModifiers());
         if (!interfacesWillDo && !extensible) {
             return null;
         }
         ProxyFactory proxy = new ProxyFactory(target);
-        proxy.setProxyTargetClass(!interfacesWillDo);
+        proxy.setProxyTargetClass(extensible);
         Stream.of(markers).forEach(proxy::addInterface);
         proxy.addAdvice(advice);
         return proxy.getProxy();

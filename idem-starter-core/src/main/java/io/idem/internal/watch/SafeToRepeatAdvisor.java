@@ -3,11 +3,14 @@ package io.idem.internal.watch;
 import io.idem.IdempotencySetupException;
 import io.idem.SafeToRepeat;
 import io.idem.internal.blocking.CallStack;
+import io.idem.internal.blocking.Frame;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.support.ComposablePointcut;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
@@ -25,8 +28,22 @@ public final class SafeToRepeatAdvisor extends DefaultPointcutAdvisor {
         super(
                 new ComposablePointcut(new AnnotationMatchingPointcut(SafeToRepeat.class, true))
                         .union(new AnnotationMatchingPointcut(null, SafeToRepeat.class, true)),
-                (MethodInterceptor) call -> clients.harmlessIfDeferred(calls.runHarmless(call::proceed)));
+                (MethodInterceptor) call -> clients.harmlessIfDeferred(proceed(calls, call)));
         setOrder(HIGHEST_PRECEDENCE + 1);
+    }
+
+    private static @Nullable Object proceed(CallStack calls, MethodInvocation call) throws Throwable {
+        Frame frame = calls.top();
+        if (frame == null) {
+            return call.proceed();
+        }
+        try {
+            return calls.runIn(frame.safeToRepeat(), call::proceed);
+        } catch (Throwable failure) {
+            // A time-out in here, of any client, leaves no doubt.
+            frame.effects().accountFor(failure);
+            throw failure;
+        }
     }
 
     /**

@@ -1,6 +1,8 @@
 package io.idem.internal.watch;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -33,6 +35,7 @@ record Sql(List<String> writes, boolean isSingle, boolean commits) {
     private static final Pattern FIRST_WORD = Pattern.compile("[a-z]++");
     private static final Pattern FUNCTION = Pattern.compile(NAME + "\\s*+\\(");
     private static final Pattern FUNCTION_AS_TABLE = Pattern.compile("\\b(?:from|join)\\s++" + NAME + "\\s*+\\(");
+    private static final Pattern ONLY_COLUMN = Pattern.compile("^ ?select " + NAME + " ?\\([^,]*? from ");
     private static final Pattern FROM_TABLE = Pattern.compile("\\bfrom\\b(?!\\s++dual\\b)");
 
     /** Hibernate's stand-in for a sequence, in a table of any name. */
@@ -61,7 +64,9 @@ record Sql(List<String> writes, boolean isSingle, boolean commits) {
     private static final Pattern BUILT_IN = Pattern.compile(
             "select|values|as|in|and|or|not|exists|any|all|case|when|then|else|union|where|with|recursive"
                     + "|row|array|table|lateral|cast|convert|coalesce|nullif|if|ifnull|greatest|least|count|sum|min|max|avg|abs|round|lower|upper|concat|length"
-                    + "|n?(var)?char|decimal|numeric|now|sysdate|getdate|(current|utc|unix|clock|statement|transaction)_\\w+|date\\w*|to_\\w+|extract"
+                    + "|n?(var)?char|decimal|numeric|now|sysdate|getdate|extract|curdate|current_(date|time|user|schemas?|database|setting)|utc_(date|time)|(current|utc|unix|clock|statement|transaction)_timestamp"
+                    + "|date(diff|add|_(add|sub|format|part|trunc))?|to_(char|date|number|timestamp|jsonb?|regclass)|row_to_json|from_unixtime|year|month|day"
+                    + "|distinct|group_concat|array_(agg|to_string|to_json)|(bool|bit)_(and|or)|floor|ceil(ing)?|trim|substr(ing)?|replace|left|right|concat_ws|nvl|hex"
                     + "|nextval|currval|lastval|last_insert_id|scope_identity|identity|found_rows|row_count|version|database|schema|user|connection_id"
                     + "|\\w*uuid\\w*|rand(om)?|md5|sha\\d*|set_config|pg_\\w+|txid_\\w+|sleep|(get|release|is_free|is_used)_lock"
                     + "|unnest|generate_series|system_range|jsonb?_\\w+|openjson|string_\\w+|regexp_\\w+|st_\\w+|\\w*_tsquery");
@@ -101,10 +106,7 @@ record Sql(List<String> writes, boolean isSingle, boolean commits) {
         }
         List<String> tables = names(WRITE, statement).toList();
         if (QUERIES.contains(verb)) {
-            // A query without a table is there for its functions.
-            Pattern calls = FROM_TABLE.matcher(statement).find() ? FUNCTION_AS_TABLE : FUNCTION;
-            return Stream.concat(tables.stream(), unknownFunctions(calls, tables.isEmpty() ? statement : ""))
-                    .toList();
+            return tables.isEmpty() ? functionsThatAreItsPurpose(statement) : tables;
         }
         if (PLAIN_WRITES.contains(verb) && !tables.isEmpty()) {
             return tables;
@@ -113,6 +115,37 @@ record Sql(List<String> writes, boolean isSingle, boolean commits) {
         return statement.startsWith("call next value for ")
                 ? List.of()
                 : List.of(unknownFunctions(FUNCTION, statement).findFirst().orElse(verb));
+    }
+
+    /** Those of a query or subquery without a table, those in a table's place, and one that is the only column. */
+    private static List<String> functionsThatAreItsPurpose(String query) {
+        List<String> functions = new ArrayList<>();
+        Deque<StringBuilder> brackets = new ArrayDeque<>(List.of(new StringBuilder()));
+        for (int i = 0; i < query.length(); i++) {
+            char next = query.charAt(i);
+            if (next == '(') {
+                brackets.push(new StringBuilder());
+            } else if (next == ')' && brackets.size() > 1) {
+                String inner = brackets.pop().toString().strip();
+                boolean isSubquery = inner.startsWith("select ") || inner.startsWith("with ");
+                functions.addAll(isSubquery ? functionsOfOneLevel(inner) : List.of());
+                // Among arguments, neither names a table or a column.
+                brackets.element()
+                        .append("("
+                                + (isSubquery ? "" : inner.replace("from ", "").replace(',', ' ')) + ")");
+            } else {
+                brackets.element().append(next);
+            }
+        }
+        String outermost = brackets.getLast().toString();
+        functions.addAll(functionsOfOneLevel(outermost));
+        unknownFunctions(ONLY_COLUMN, outermost).forEach(functions::add);
+        return functions;
+    }
+
+    private static List<String> functionsOfOneLevel(String query) {
+        return unknownFunctions(FROM_TABLE.matcher(query).find() ? FUNCTION_AS_TABLE : FUNCTION, query)
+                .toList();
     }
 
     private static Stream<String> unknownFunctions(Pattern calls, String statement) {

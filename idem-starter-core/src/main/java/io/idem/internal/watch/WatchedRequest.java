@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Collection;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ final class WatchedRequest {
             "org\\.springframework\\.security\\.oauth2\\.(client\\.endpoint|server\\.resource\\.introspection)\\..*");
 
     private final Effects effects;
+    private final AtomicBoolean awaited = new AtomicBoolean();
 
     /** Null for a request that does no harm when it is sent again. */
     private final @Nullable Effect effect;
@@ -57,11 +59,12 @@ final class WatchedRequest {
         if (effect != null) {
             effect.begin();
         }
+        awaited.set(true);
         effects.requestSent();
     }
 
     void answered(int status) {
-        effects.requestEnded(status);
+        stopWaiting(() -> effects.requestEnded(status));
         if (effect != null) {
             effect.answered(status);
         }
@@ -73,9 +76,20 @@ final class WatchedRequest {
     }
 
     void ended(Trace trace) {
-        effects.requestEnded(0);
+        stopWaiting(() -> effects.requestEnded(0));
         if (effect != null) {
             effect.end(trace);
+        }
+    }
+
+    /** Its outcome stays unknown. */
+    void cancelled() {
+        stopWaiting(effects::requestCancelled);
+    }
+
+    private void stopWaiting(Runnable report) {
+        if (awaited.getAndSet(false)) {
+            report.run();
         }
     }
 

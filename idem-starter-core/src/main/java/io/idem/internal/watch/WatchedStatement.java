@@ -56,7 +56,7 @@ final class WatchedStatement implements InvocationHandler {
         String text = arguments != null && arguments[0] instanceof String given
                 ? given
                 : prepared != null ? prepared : batched;
-        if (text == null || frame.isHarmless()) {
+        if (text == null || frame.ignoresWrites()) {
             return execute(call, null, false);
         }
         Statements.Reading sql = connection.statements.read(text);

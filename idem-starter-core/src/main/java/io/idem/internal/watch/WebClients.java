@@ -84,6 +84,7 @@ record WebClients(CallStack calls, Harmless harmless) {
                         ? begin.subscribeOn(Schedulers.boundedElastic())
                         : begin)
                 .then(Mono.defer(() -> next.exchange(request).doOnError(watched::failed)))
+                .doOnCancel(watched::cancelled)
                 .map(response -> {
                     watched.answered(response.statusCode().value());
                     return response.mutate()

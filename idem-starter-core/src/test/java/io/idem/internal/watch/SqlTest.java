@@ -28,6 +28,11 @@ class SqlTest {
             SELECT * INTO copy FROM a                                             | copy
             select transfer(?)                                                    | transfer
             SELECT bank.transfer(?, now()) FROM DUAL                              | bank.transfer
+            select transfer(?, (select count(*) from a))                          | transfer
+            select transfer(?, extract(year from now()))                          | transfer
+            select transfer(id, 1) from account where name = ?                    | transfer
+            with x as (select transfer(?)) select * from x                        | transfer
+            select transaction_post(?)                                            | transaction_post
             select * from transfer(?)                                             | transfer
             {call transfer(?)}                                                    | transfer
             {? = call transfer(?)}                                                | transfer
@@ -54,6 +59,10 @@ class SqlTest {
                 "select next value for order_seq",
                 "SELECT LAST_INSERT_ID()",
                 "select exists (select 1 from a)",
+                "select exists (select 1 from a where n between (1) and (2))",
+                "select format_name(n), id from a where extract(year from age(born)) > 1",
+                "select group_concat(n order by id) from a",
+                "select count(*) from (select distinct(n) from a) t",
                 "select pg_advisory_xact_lock(?)",
                 "DO RELEASE_LOCK(?)",
                 "SELECT n INTO @n FROM a",

@@ -35,6 +35,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -300,6 +301,7 @@ class ServicesTest {
     void theLambdaApiHasTheAnnotationsOptions() {
         Effects effects = node.bean(Effects.class);
         Line request = Line.fresh();
+        AtomicInteger declines = new AtomicInteger();
         for (int i = 0; i < 2; i++) {
             // docs:lambda
             String receipt = idempotency
@@ -312,13 +314,10 @@ class ServicesTest {
             idempotency
                     .call("declines", key, null, Integer.class)
                     .unless(code -> code != 0)
-                    .run(() -> {
-                        effects.add("declined " + key);
-                        return 1;
-                    });
+                    .run(declines::incrementAndGet);
         }
         assertThat(node.effects(key)).isEqualTo(2);
-        assertThat(node.effects("declined " + key)).isEqualTo(2);
+        assertThat(declines).hasValue(2);
     }
 
     private static String refund(String key) {

@@ -3,6 +3,8 @@ package io.idem.tests.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.idem.Idempotency;
+import io.idem.IdempotencyRecords;
 import io.idem.Idempotent;
 import io.idem.KeySource;
 import io.idem.tests.support.Keys;
@@ -14,6 +16,7 @@ import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -73,6 +76,31 @@ class StoredFormatTest {
             redis.stringCommands().setEx(key, 600, hex(REDIS_STRING));
 
             assertReplayed(node);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"H2", "POSTGRES", "MARIADB"})
+    void aStoredMarkAndItsStepAreResumed(Setup setup) {
+        try (Node node = Node.on(setup).with("idem.namespace", "shop").start(ShopWithStep.class)) {
+            String mark = "64dfd3d442233b499699baeb1511eb25de94077a75a5c63edd648c4bba1ffa9e";
+            String step = "2b09bc09087251111a6858352904f1704e7c4d7424aca3a587b46f196dd93e6c";
+            JdbcTemplate jdbc = node.bean(JdbcTemplate.class);
+            insert(node, 1, step, FINGERPRINT, "", "562273746f72656422");
+            insert(node, 1, mark, FINGERPRINT, AUDIENCE, "4d0000010006504f5354202f00010006636861726765");
+            jdbc.update("UPDATE idem_record SET state = 'running' WHERE id = ?", (Object) hex(mark));
+            Request retry = order(node).header("Authorization", "Bearer one");
+
+            retry.send().is("409 outcome-unknown");
+            assertThat(node.bean(IdempotencyRecords.class)
+                            .findById(ID)
+                            .orElseThrow()
+                            .effects())
+                    .containsExactly("POST /");
+
+            jdbc.update(
+                    "UPDATE idem_record SET result = ? WHERE id = ?", hex("4d01000000010006636861726765"), hex(mark));
+            assertThat(retry.send().is("200").text()).isEqualTo("stored");
         }
     }
 
@@ -148,6 +176,18 @@ class StoredFormatTest {
     }
 
     record Amount(int cents, String currency) {}
+
+    @RestController
+    static class ShopWithStep {
+        @Autowired
+        private Idempotency idempotency;
+
+        @PostMapping("/orders/{number}")
+        @Idempotent
+        String order() {
+            return idempotency.step("charge", String.class).run(key -> "charged again");
+        }
+    }
 
     @RestController
     static class Shop {

@@ -3,6 +3,7 @@ package io.idem.tests.effects;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.StoreUnavailable;
@@ -15,10 +16,13 @@ import io.idem.tests.support.Node;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
 import io.idem.testservers.Gateway;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.transaction.annotation.Isolation;
 import org.springframework.web.client.RestClient;
 
@@ -52,6 +56,31 @@ class MarksTest {
         assertThat(rig.jdbc().update("DELETE FROM idem_record WHERE id = ?", (Object)
                         rig.recordId(operation, key).array()))
                 .isOne();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            quoteCharacter = '~',
+            value = {"POSTGRES, pg_backend_pid(), SELECT pg_terminate_backend(%d)", "MARIADB, connection_id(), KILL %d"
+            })
+    void aRunWhoseSessionHasDiedSendsNothingAfterItsRepeatHasFinished(Setup setup, String session, String kill)
+            throws Exception {
+        Map<String, String> settings = setup.fresh();
+        try (Rig first = Rig.start(Node.on(settings).withoutWeb(), Clients.Beans.class);
+                Rig other = Rig.start(Node.on(settings).withoutWeb(), Clients.Beans.class)) {
+            assertThatThrownBy(() -> first.bank().required(key, () -> {
+                        Long id = first.jdbc().queryForObject("SELECT " + session, Long.class);
+                        other.jdbc().execute(kill.formatted(id));
+                        Rig.eventually(() -> assertThat(
+                                        catchThrowable(() -> other.bank().required(key, () -> charge(other))))
+                                .isNull());
+                        return charge(first);
+                    }))
+                    .isInstanceOf(RuntimeException.class);
+
+            assertThat(gateway.charges(key)).isOne();
+            assertThat(first.bank().required(key, () -> charge(first))).isEqualTo("1");
+        }
     }
 
     @OnEveryTable

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.idem.Idempotency;
+import io.idem.IdempotencyException;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyRecord;
 import io.idem.IdempotencyRecord.State;
@@ -241,7 +242,35 @@ class StepsTest {
                                         .run(stepKey -> rig.debit(key))))
                 .withMessageContainingAll("required#debit", "write to effect", "REQUIRES_NEW");
 
-        rig.assertRunsOnce(rig.bank()::required, key);
+        // What the step did before that write, perhaps through an SDK, is not known.
+        assertThatThrownBy(() -> rig.bank()
+                        .required(
+                                key,
+                                () -> idempotency(rig)
+                                        .step("debit", String.class)
+                                        .run(stepKey -> "ran")))
+                .isInstanceOf(IdempotencyException.OutcomeUnknown.class);
+        assertThat(rig.rows(key)).isZero();
+    }
+
+    @OnEverySetup
+    void aStepLastsAsLongAsItsUnfinishedCall(Setup setup) {
+        Rig rig = rigs.on(setup);
+        for (Duration retention : List.of(Duration.ofHours(1), Duration.ofHours(2))) {
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> rig.call(key).retention(retention).run(() -> {
+                        idempotency(rig).step("charge", Charge.class).run(stepKey -> charge(rig, key));
+                        throw new IllegalStateException("The booking fails");
+                    }));
+        }
+
+        IdempotencyRecord call = rig.records().find("lambda", key, null).orElseThrow();
+        assertThat(rig.records()
+                        .findById(call.steps().get(0).id())
+                        .orElseThrow()
+                        .expiresAt())
+                .isAfter(call.expiresAt().minusSeconds(60));
+        assertThat(gateway.charges(key)).isOne();
     }
 
     @Test

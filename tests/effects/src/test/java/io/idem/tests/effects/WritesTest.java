@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.alibaba.druid.pool.DruidDataSource;
 import com.alibaba.druid.pool.DruidPooledConnection;
+import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import io.idem.Idempotency;
 import io.idem.tests.bank.Bank;
@@ -21,6 +23,8 @@ import io.idem.tests.support.Node;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
 import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
 import java.io.IOException;
 import java.sql.Connection;
 import java.util.Arrays;
@@ -48,6 +52,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.mybatis.spring.SqlSessionTemplate;
 import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
 import org.postgresql.PGConnection;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.jdbc.DataSourceBuilder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
@@ -58,6 +63,7 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -245,8 +251,68 @@ class WritesTest {
                             .timer()
                             .count())
                     .isPositive();
+            assertThat(rig.node()
+                            .bean(MeterRegistry.class)
+                            .get("jdbc.connections.idle")
+                            .gauge()
+                            .value())
+                    .isNotNaN();
         }
     }
+
+    @Test
+    void aCopyOfAPoolsSettingsNeverReachesThatPoolsDatabase() {
+        try (Node node = Node.on(Setup.H2).withoutWeb().start(Copier.class)) {
+            assertThat(node.bean(Copier.class).duringTheStart).hasMessageContaining("setDataSource(null)");
+            assertThat(Copier.databaseOfCopy(node.bean(HikariDataSource.class))).isEqualTo("TENANT");
+        }
+    }
+
+    static class Copier {
+        final Throwable duringTheStart;
+
+        Copier(HikariDataSource pool) {
+            duringTheStart = catchThrowable(() -> databaseOfCopy(pool));
+        }
+
+        static String databaseOfCopy(HikariDataSource pool) {
+            HikariConfig settings = new HikariConfig();
+            pool.copyStateTo(settings);
+            settings.setJdbcUrl("jdbc:h2:mem:tenant");
+            settings.setPoolName("tenant");
+            try (HikariDataSource copy = new HikariDataSource(settings)) {
+                return JdbcClient.create(copy)
+                        .sql("SELECT DATABASE()")
+                        .query(String.class)
+                        .single();
+            }
+        }
+    }
+
+    @Test
+    void aSafeMethodThatFlushesTheCallsEntitiesDoesNotMakeThemHarmless() {
+        Node.Builder jpa = Node.on(Setup.POSTGRES)
+                .withoutWeb()
+                .with(Node.Extra.JPA)
+                .with("spring.jpa.hibernate.ddl-auto", "update");
+        try (Rig rig = Rig.start(jpa, Entities.class, Safe.class)) {
+            EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(
+                    rig.node().bean(EntityManagerFactory.class));
+            assertThatIOException()
+                    .isThrownBy(() -> rig.bank().required(key, () -> {
+                        entities.persist(new Wallet(key));
+                        throw new IOException(rig.node()
+                                .bean(Safe.class)
+                                .run(() -> entities.createQuery("SELECT w.id FROM Wallet w", String.class)
+                                        .getSingleResult()));
+                    }));
+
+            rig.assertInDoubt(rig.bank()::required, key);
+        }
+    }
+
+    @AutoConfigurationPackage(basePackageClasses = Wallet.class)
+    static class Entities {}
 
     @Test
     void whereIdemCannotSeeATransactionHasWritten() {
@@ -355,7 +421,7 @@ class WritesTest {
         }
     }
 
-    public static class Routing extends AbstractRoutingDataSource {
+    static class Routing extends AbstractRoutingDataSource {
         @Override
         protected Object determineCurrentLookupKey() {
             return "only";
