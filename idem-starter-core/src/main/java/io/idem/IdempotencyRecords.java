@@ -29,12 +29,15 @@ public interface IdempotencyRecords {
     /** Says that the call took no effect: the next repeat runs, and so do all its steps. */
     boolean free(IdempotencyRecord record);
 
+    /** Says that nothing but its steps stands of a call in doubt: the next repeat runs, and goes on after them. */
+    boolean resume(IdempotencyRecord record);
+
     /** Says that a call in doubt, or an unfinished one, took effect. Repeats never run, and get {@code result-not-kept}. */
     boolean settle(IdempotencyRecord record);
 
     /**
      * Says that a call in doubt took effect, with this result: a value of the method's return type, or the body of a
-     * handler's {@code ResponseEntity}. For a {@code void} method it is null.
+     * handler's {@code ResponseEntity}. For a {@code void} method it is null. A step's result can be replaced too.
      */
     boolean settle(IdempotencyRecord record, @Nullable Object result);
 }

@@ -124,11 +124,13 @@ public final class Shop implements AutoCloseable {
     /** Makes a finished call look as if its node had died after the effect, before the record was completed. */
     public void leaveInDoubt(String operation, String key) {
         assertThat(sql(
-                                "UPDATE idem_record SET state = 'running', result = NULL WHERE operation = ? AND idem_key = ?",
+                                // A call with steps has a mark too, whose note starts with M and outlasts a crash.
+                                "UPDATE idem_record SET state = 'running', result = CASE WHEN SUBSTRING(CAST(result AS VARBINARY), 1, 1) = X'4d'"
+                                        + " THEN result END WHERE operation = ? AND idem_key = ?",
                                 operation,
                                 key)
                         .update())
-                .isOne();
+                .isPositive();
     }
 
     public Client newBuyer() {

@@ -56,6 +56,8 @@ final class BreakerBypass {
     private static @Nullable Object pickUp(MethodInvocation invocation, Guards guards, Class<?> beanClass)
             throws Throwable {
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        // An earlier try's refusal does not speak for this one.
+        call.setUserAttribute(CARRIED, null);
         try {
             return call.proceed();
         } catch (Throwable thrown) {

@@ -67,9 +67,11 @@ final class InvocationKey {
         if (surrounding != null) {
             surrounding.begin(name, fingerprint);
         }
-        return guard.takesToken()
+        Identity identity = guard.takesToken()
                 ? tokens.identify(name, key, caller, fingerprint)
                 : identities.ofHeader(name, key, scope, caller, fingerprint);
+        // A controller may add a timestamp or a new id to a service's arguments, and a new step key would charge again.
+        return surrounding != null && guard.fingerprint == null ? identity.withStepKeysByKeyAlone() : identity;
     }
 
     private Bytes fingerprint() {

@@ -2,6 +2,7 @@ package io.idem.internal.blocking;
 
 import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyException.OutcomeUnknown;
+import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.internal.config.Operations;
 import io.idem.internal.observation.CallListener;
 import io.idem.internal.observation.Reporter;
@@ -81,15 +82,23 @@ public final class Engine {
     Object runStep(GuardedCall step) throws Throwable {
         GuardedCall.Step place = Objects.requireNonNull(step.step());
         place.of().mark.beforeStep(place.name());
+        // It does not wait for an earlier run's: its call may hold a connection.
+        Attempts attempts = new Attempts(step, place.of().claim.retention(), Duration.ZERO);
         try {
-            // It does not wait for an earlier run's: its call may hold a connection.
-            return new Attempts(step, place.of().claim.retention(), Duration.ZERO)
-                    .untilAnswered()
-                    .value();
-        } catch (OutcomeUnknown refusal) {
-            reporter.refusedInDoubt(
+            return attempts.untilAnswered().value();
+        } catch (OutcomeUnknown | ResultNotKept refusal) {
+            if (attempts.ran()) {
+                throw refusal;
+            }
+            GuardedCall.Recovery recovery = step.options().recovery();
+            GuardedCall.Body found = recovery == null || refusal instanceof OutcomeUnknown ? null : recovery.lookUp();
+            if (found != null) {
+                return found.run();
+            }
+            reporter.stepBlocks(
                     step.identity().label().operation(), step.identity().id().hex());
-            throw refusal;
+            // Not result-not-kept, which would tell the client that its whole request is done.
+            throw new OutcomeUnknown();
         }
     }
 

@@ -60,13 +60,15 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
             Results results = new ValueResults(values, identity.label().operation(), type, false);
             // Flushed on both sides, so that what a persistence context holds back is seen where it belongs.
             flush();
-            return engine.runStep(new GuardedCall(
+            Object value = engine.runStep(new GuardedCall(
                     identity,
                     given,
                     gate -> gate.pass(() -> flushedAfter(work)),
                     false,
                     results,
                     new GuardedCall.Step(name, call)));
+            values.tryOnce(identity.label().operation(), value, type);
+            return value;
         });
         return new StepBuilder<>(options, () -> call.stepKey(name));
     }

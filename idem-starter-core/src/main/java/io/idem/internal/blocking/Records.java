@@ -5,6 +5,7 @@ import io.idem.IdempotencyRecord;
 import io.idem.IdempotencyRecord.State;
 import io.idem.IdempotencyRecords;
 import io.idem.internal.codec.StoredValues;
+import io.idem.internal.key.Audience;
 import io.idem.internal.key.Identities;
 import io.idem.internal.rules.Note;
 import io.idem.internal.store.ChosenStores;
@@ -119,6 +120,18 @@ public record Records(
     }
 
     @Override
+    public boolean resume(IdempotencyRecord record) {
+        return record.state() != State.DONE
+                && change(record, "resumed", (store, call, own, mark) -> {
+                    List<String> steps = List.copyOf(call.steps(store).keySet());
+                    return store.renew(own.lapsed().withNote(new Note(false, true, List.of(), steps).toBytes()))
+                            && (mark == null
+                                    || store.renew(
+                                            mark.lapsed().withNote(new Note(true, true, List.of(), steps).toBytes())));
+                });
+    }
+
+    @Override
     public boolean settle(IdempotencyRecord record) {
         return settleWith(record, null);
     }
@@ -131,14 +144,15 @@ public record Records(
     }
 
     private boolean settleWith(IdempotencyRecord record, @Nullable Bytes result) {
-        return record.state() != State.DONE
-                && change(record, "settled", (store, call, own, mark) -> {
-                    boolean completed = store.complete(own, result);
-                    if (completed && mark != null) {
-                        close(store, mark, Note.of(call.mark()));
-                    }
-                    return completed;
-                });
+        return change(record, "settled", (store, call, own, mark) -> {
+            // No client has seen a step's result, and its call cannot go on without a good one.
+            boolean correctsStep = result != null && own.audience().equals(Audience.ITS_CALL);
+            boolean completed = (call.state() != State.DONE || correctsStep) && store.complete(own, result);
+            if (completed && mark != null) {
+                close(store, mark, Note.of(call.mark()));
+            }
+            return completed;
+        });
     }
 
     private interface Write {

@@ -6,7 +6,9 @@ import io.idem.internal.rules.Fact;
 import io.idem.internal.rules.Fate;
 import io.idem.internal.rules.Note;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -83,11 +85,15 @@ record Settling(Engine engine, GuardedCall call, CallContext context, Admission 
         if (fate == Fate.UNFINISHED) {
             engine.reporter.leftUnfinished(context.claim, note.steps());
         } else {
-            List<String> settings = context.effects.names().stream()
-                    .map(Effect.Name::setting)
-                    .filter(line -> !line.isEmpty())
-                    .toList();
-            engine.reporter.leftInDoubt(context.claim, note.effects(), settings);
+            // One line for each property, since a second would replace the first.
+            Map<String, String> lines = new TreeMap<>();
+            context.effects.names().stream()
+                    .map(name -> name.setting().split("=", 2))
+                    .filter(setting -> setting.length == 2)
+                    .forEach(setting -> lines.compute(
+                            setting[0], (name, line) -> (line == null ? name + "=" : line + ",") + setting[1]));
+            engine.reporter.leftInDoubt(
+                    context.claim, call.step() != null, note.effects(), List.copyOf(lines.values()));
         }
     }
 }

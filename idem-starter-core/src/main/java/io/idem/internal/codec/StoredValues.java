@@ -5,6 +5,9 @@ import io.idem.codec.ResultCodec;
 import io.idem.spi.Bytes;
 import java.io.IOException;
 import java.lang.reflect.Type;
+import java.nio.charset.StandardCharsets;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +29,10 @@ public final class StoredValues {
 
     private final @Nullable ResultCodec codec;
     private final long maxSize;
+    private final Set<Type> tried = ConcurrentHashMap.newKeySet();
+
+    /** A value that an operator has written as the codec would. */
+    public record Written(String text) {}
 
     public StoredValues(@Nullable ResultCodec codec, long maxSize) {
         this.codec = codec != null ? codec : jackson();
@@ -50,7 +57,9 @@ public final class StoredValues {
             return Bytes.of(new byte[] {NULL});
         }
         try {
-            byte[] encoded = requireCodec().encode(value);
+            byte[] encoded = value instanceof Written written
+                    ? written.text().getBytes(StandardCharsets.UTF_8)
+                    : requireCodec().encode(value);
             if (encoded.length > maxSize) {
                 log.warn("A result of '{}' is not kept: it is past idem.max-result-size", operation);
                 return null;
@@ -62,6 +71,18 @@ public final class StoredValues {
         } catch (IOException | RuntimeException | StackOverflowError e) {
             log.warn("A result of '{}' is not kept: its {} cannot be serialized", operation, value.getClass(), e);
             return null;
+        }
+    }
+
+    /** Reads a type's first value back, so that the log tells of a problem before a retry depends on it. */
+    public void tryOnce(String operation, @Nullable Object value, Type type) {
+        Bytes result = value != null && tried.add(type) ? encode(operation, value) : null;
+        try {
+            if (result != null) {
+                decode(operation, result, type);
+            }
+        } catch (ResultNotKept unreadable) {
+            log.warn("No retry can go on after '{}'. Have it return a record of your own, or an id.", operation);
         }
     }
 

@@ -14,6 +14,9 @@ public final class Audience {
 
     static final Bytes ANYBODY = Bytes.EMPTY;
 
+    /** A step's result is for its call alone, which has checked the caller. */
+    public static final Bytes ITS_CALL = Bytes.of(new byte[] {'c'});
+
     private static final char NAME = 'n';
     private static final char AUTHORIZATION = 'a';
     private static final char SESSION = 's';

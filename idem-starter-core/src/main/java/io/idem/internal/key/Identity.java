@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param keyed whether the id comes from a key, so that it names this call and no later one
  * @param token the terms of the one-time token that is the key, if it is one
+ * @param stepSeed what step keys are made from, beside the id
  */
 public record Identity(
         Bytes id,
@@ -21,7 +22,17 @@ public record Identity(
         Bytes audience,
         Label label,
         boolean keyed,
-        @Nullable TokenTerms token) {
+        @Nullable TokenTerms token,
+        Bytes stepSeed) {
+
+    Identity(Bytes id, Bytes fingerprint, Bytes audience, Label label, boolean keyed, @Nullable TokenTerms token) {
+        this(id, fingerprint, audience, label, keyed, token, fingerprint);
+    }
+
+    /** For a fingerprint that may differ between two tries of one request. */
+    public Identity withStepKeysByKeyAlone() {
+        return new Identity(id, fingerprint, audience, label, keyed, token, Bytes.EMPTY);
+    }
 
     /** The expiry is on the store's clock. It is null for a token that the store itself keeps and expires. */
     public record TokenTerms(Duration ttl, @Nullable Instant expiresAt) {}
@@ -41,7 +52,7 @@ public record Identity(
     public Identity step(String name) {
         Label named = new Label(
                 label.namespace(), label.operation() + "#" + name, label.key(), label.caller(), label.traceId());
-        return new Identity(stepId(id, fingerprint, name), fingerprint, Audience.ANYBODY, named, true, null);
+        return new Identity(stepId(id, fingerprint, name), fingerprint, Audience.ITS_CALL, named, true, null);
     }
 
     public static Bytes stepId(Bytes callId, Bytes fingerprint, String name) {
@@ -62,7 +73,7 @@ public record Identity(
         }
         ByteBuffer bits = ByteBuffer.wrap(new Digest()
                 .add(id.array())
-                .add(fingerprint.array())
+                .add(stepSeed.array())
                 .add(step)
                 .full()
                 .array());

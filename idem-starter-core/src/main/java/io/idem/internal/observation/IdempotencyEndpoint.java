@@ -2,6 +2,7 @@ package io.idem.internal.observation;
 
 import io.idem.IdempotencyRecord;
 import io.idem.IdempotencyRecords;
+import io.idem.internal.codec.StoredValues;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,8 @@ public final class IdempotencyEndpoint {
     public enum Action {
         /** It took no effect: the next repeat runs. */
         FREE,
+        /** Only its steps stand: the next repeat goes on after them. */
+        RESUME,
         /** It took effect: repeats never run. */
         SETTLE
     }
@@ -60,13 +63,22 @@ public final class IdempotencyEndpoint {
 
     /** Takes the {@code endedAt} that the operator saw, so that a record which has run again since is left alone. */
     @WriteOperation
-    public Map<String, String> change(@Selector String id, Action action, String endedAt) {
+    public Map<String, String> change(@Selector String id, Action action, String endedAt, @Nullable String result) {
         IdempotencyRecord record = find(id);
         if (record == null || !record.endedAt().toString().equals(endedAt)) {
             throw invalid("The record is gone, or its endedAt has changed. Read it again.");
         }
-        if (!(action == Action.FREE ? records.free(record) : records.settle(record))) {
-            throw invalid("A done record cannot be settled, and a running one cannot be changed");
+        boolean changed =
+                switch (action) {
+                    case FREE -> records.free(record);
+                    case RESUME -> records.resume(record);
+                    case SETTLE ->
+                        result == null
+                                ? records.settle(record)
+                                : records.settle(record, new StoredValues.Written(result));
+                };
+        if (!changed) {
+            throw invalid("A done record can only be freed, and a running one cannot be changed");
         }
         return Map.of("id", record.id(), "action", action.name());
     }

@@ -66,27 +66,36 @@ public final class Reporter implements CallListener {
     }
 
     public void refusedInDoubt(String operation, String id) {
-        log.warn("A repeat of '{}' was refused: record {} is in doubt. Settle or free it.", operation, id);
+        log.warn("A repeat of '{}' was refused: record {} is in doubt. Settle, resume or free it.", operation, id);
+    }
+
+    public void stepBlocks(String step, String id) {
+        log.warn(
+                "A retry cannot go on after the step '{}': record {} is in doubt, or has no result that can be read."
+                        + " Settle it with its result, or free it if it took no effect.",
+                step,
+                id);
     }
 
     public void leftUnfinished(Claim claim, List<String> steps) {
         log.info(
-                "A call of '{}' has failed after its steps {}. Record {} is unfinished until a retry goes on from there.",
+                "A call of '{}' has failed, and has begun the steps {}. Record {} is unfinished until a retry gets through.",
                 claim.label().operation(),
                 Label.readable(steps.toString()),
                 claim.id().hex());
     }
 
     /** Names what stands, and the settings that would call it harmless. */
-    public void leftInDoubt(Claim claim, List<String> effects, List<String> settings) {
+    public void leftInDoubt(Claim claim, boolean isStep, List<String> effects, List<String> settings) {
         String operation = claim.label().operation();
         log.warn(
                 "A call of '{}' has not finished, and may have left {} behind: record {} is in doubt. To let a retry go on,"
-                        + " put that in a step or give the method a 'recover'. If it is harmless, say so with @SafeToRepeat{}.",
+                        + " {}. Only if doing that twice does no harm, say so with @SafeToRepeat{}.",
                 operation,
                 effects.isEmpty() ? "work" : effects,
                 claim.id().hex(),
-                settings.isEmpty() ? "" : " or " + String.join(" and ", settings));
+                isStep ? "the step needs 'recover' or RERUN" : "put that in a step or give the method a 'recover'",
+                settings.isEmpty() ? "" : " or " + String.join(" and ", settings) + " (write * for an id)");
         publish(new IdempotencyEvent.InDoubt(operation, claim.id().hex()));
     }
 

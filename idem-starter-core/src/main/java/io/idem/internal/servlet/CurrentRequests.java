@@ -52,7 +52,10 @@ public record CurrentRequests(HandlerTerms handlers) implements HttpCall.Source 
         public void answered(String operation, boolean replayed) {
             if (!replayed) {
                 request.setAttribute(RAN + operation, true);
-            } else if (response != null && request.getAttribute(RAN + operation) == null) {
+            } else if (response != null
+                    && request.getAttribute(RAN + operation) == null
+                    && Exchange.current() == null) {
+                // A handler with a guard of its own is running for the first time.
                 response.setHeader(StoredResponse.REPLAYED_HEADER, "true");
             }
         }

@@ -71,7 +71,7 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
             case REST_CLIENT + "Builder", WEB_CLIENT + "Builder" -> watchingResults(object);
             case "org.springframework.boot.web.client.RestTemplateBuilder",
                     "org.springframework.boot.restclient.RestTemplateBuilder" -> customized(object);
-            default -> object instanceof RestTemplate template ? watchTemplate(template) : object;
+            default -> object instanceof RestTemplate ? watchTemplate(object) : object;
         };
     }
 
@@ -85,7 +85,9 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
         return proxy.getProxy();
     }
 
-    private Object watchTemplate(RestTemplate template) {
+    /** Spring reads this class's signatures, those of its lambdas too, so none may name a type of spring-web. */
+    private Object watchTemplate(Object bean) {
+        RestTemplate template = (RestTemplate) bean;
         if (AopUtils.isAopProxy(template) || template.getRequestFactory() == null) {
             return template;
         }
@@ -93,7 +95,7 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
         Queue<Runnable> later = whenStarted;
         if (later != null) {
             // A constructor often sets another factory on what it has built.
-            later.add(() -> factories().watchFactoryOf(template));
+            later.add(() -> factories().watchFactoryOf((RestTemplate) bean));
         }
         return template;
     }

@@ -6,6 +6,7 @@ import io.idem.internal.blocking.CallStack;
 import io.idem.internal.blocking.Frame;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -52,7 +53,9 @@ public final class SafeToRepeatAdvisor extends DefaultPointcutAdvisor {
      * @param tooEarly whether the bean was created before Spring could proxy it
      */
     public static void check(Class<?> type, List<Method> methods, boolean tooEarly) {
+        // The methods of a client that is made from an interface are final, and are reached through that interface.
         List<Method> annotated = methods.stream()
+                .filter(method -> !Proxy.isProxyClass(method.getDeclaringClass()))
                 .filter(method -> AnnotatedElementUtils.hasAnnotation(method, SafeToRepeat.class))
                 .toList();
         if (annotated.isEmpty() && !AnnotatedElementUtils.hasAnnotation(type, SafeToRepeat.class)) {

@@ -45,6 +45,11 @@ record Throughput(Lab lab, Options options, Report report) {
         Variant with = quotes("With idem", Kind.BOTH);
         Variant.compare("An endpoint without the annotation", options, report, without, with);
         report.atLeast("No annotation: share of the same without idem", 0.99, with.shareOf(without));
+
+        Variant unwatched = first("Without idem", Kind.WITHOUT_IDEM, "/bare");
+        Variant watched = first("With idem", Kind.BOTH, "/bare");
+        Variant.compare("An insert without the annotation", options, report, unwatched, watched);
+        report.atLeast("No annotation, an insert: share of the same without idem", 0.99, watched.shareOf(unwatched));
     }
 
     void frozenRedis() throws IOException, InterruptedException {

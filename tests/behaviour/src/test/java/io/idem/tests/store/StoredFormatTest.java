@@ -86,7 +86,7 @@ class StoredFormatTest {
             String mark = "64dfd3d442233b499699baeb1511eb25de94077a75a5c63edd648c4bba1ffa9e";
             String step = "2b09bc09087251111a6858352904f1704e7c4d7424aca3a587b46f196dd93e6c";
             JdbcTemplate jdbc = node.bean(JdbcTemplate.class);
-            insert(node, 1, step, FINGERPRINT, "", "562273746f72656422");
+            insert(node, 1, step, FINGERPRINT, "63", "562273746f72656422");
             insert(node, 1, mark, FINGERPRINT, AUDIENCE, "4d0000010006504f5354202f00010006636861726765");
             jdbc.update("UPDATE idem_record SET state = 'running' WHERE id = ?", (Object) hex(mark));
             Request retry = order(node).header("Authorization", "Bearer one");

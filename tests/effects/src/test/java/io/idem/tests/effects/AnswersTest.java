@@ -3,6 +3,7 @@ package io.idem.tests.effects;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.idem.Idempotency;
 import io.idem.IdempotencyException.KeyMissing;
 import io.idem.Idempotent;
 import io.idem.KeySource;
@@ -19,6 +20,7 @@ import io.idem.tests.support.Setup;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -195,6 +197,15 @@ class AnswersTest {
         assertThat(rig.rows("b")).isZero();
     }
 
+    @Test
+    void aServicesStepKeyOutlastsAnArgumentThatItsControllerMakesAnew() {
+        Request request = rigs.on(Setup.POSTGRES).post("/step-key", key);
+
+        assertThat(request.send().is("200").text())
+                .hasSize(36)
+                .isEqualTo(request.send().is("200").text());
+    }
+
     @OnTableRedisAndBoth
     void aServiceTakesATokenToo(Setup setup) {
         Rig rig = rigs.on(setup);
@@ -215,6 +226,11 @@ class AnswersTest {
             return sku.stream().map(service::place).toList();
         }
 
+        @PostMapping("/step-key")
+        String stepKey() {
+            return service.declineWithStepKey(UUID.randomUUID());
+        }
+
         @PostMapping("/checkout")
         String checkout(@RequestParam String sku) {
             return service.checkout(sku);
@@ -222,6 +238,15 @@ class AnswersTest {
     }
 
     static class OrderService {
+
+        @Autowired
+        private Idempotency idempotency;
+
+        @Idempotent(name = "decline", unless = "true")
+        @Transactional
+        String declineWithStepKey(UUID madeForThisTry) {
+            return idempotency.stepKey("charge");
+        }
 
         @Autowired
         private Effects orders;

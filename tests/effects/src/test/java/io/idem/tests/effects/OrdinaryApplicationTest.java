@@ -209,8 +209,8 @@ class OrdinaryApplicationTest {
         }
     }
 
-    @SafeToRepeat
     interface Scoring {
+        @SafeToRepeat
         @PostExchange
         Mono<String> score(URI url);
     }

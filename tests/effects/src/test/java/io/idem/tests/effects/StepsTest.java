@@ -22,22 +22,28 @@ import io.idem.tests.bank.Rig;
 import io.idem.tests.bank.Rigs;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
+import io.idem.tests.support.Reply;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
 import io.idem.testservers.Gateway;
 import io.idem.testservers.Gateway.Act;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.client.RestClient;
@@ -49,7 +55,9 @@ class StepsTest {
 
     @RegisterExtension
     static final Rigs rigs = new Rigs(
-            node -> node.with("management.endpoints.web.exposure.include", "idempotency"), Clients.Beans.class);
+            node -> node.with("management.endpoints.web.exposure.include", "idempotency")
+                    .with("management.endpoint.idempotency.access", "unrestricted"),
+            Clients.Beans.class);
 
     @AutoClose
     static final Gateway gateway = new Gateway();
@@ -158,6 +166,86 @@ class StepsTest {
             rig.post("/transactional", key).send().is("200");
             assertThat(gateway.charges(key)).isEqualTo(charges);
         }
+    }
+
+    @OnEveryServer
+    void aStepThatWasSettledWithoutItsResultCanBeGivenOne(Setup setup) throws Exception {
+        Rig rig = rigs.on(setup);
+        Callable<String> retry = () -> rig.bank().required(key, chargeAndBook(rig, key, false));
+        gateway.plan(key, Act.FAIL_504);
+        assertThatThrownBy(retry::call).isInstanceOf(RestClientException.class);
+        String step = rig.records()
+                .find("required", key, null)
+                .orElseThrow()
+                .steps()
+                .get(0)
+                .id();
+
+        change(rig, step, "settle", "").is("200");
+        assertThatThrownBy(retry::call).isInstanceOf(OutcomeUnknown.class);
+        change(rig, step, "settle", ", \"result\": \"{\\\"id\\\": \\\"found\\\", \\\"cents\\\": 100}\"")
+                .is("200");
+
+        assertThat(retry.call()).isEqualTo("found");
+        assertThat(gateway.charges(key)).isOne();
+    }
+
+    @OnEveryServer
+    void anOperatorLetsACallInDoubtGoOnAfterItsSteps(Setup setup) throws Exception {
+        Rig rig = rigs.on(setup);
+        assertThatIllegalStateException()
+                .isThrownBy(() -> rig.bank().required(key, () -> {
+                    charge(rig, "fee" + key);
+                    return chargeAndBook(rig, key, true).call();
+                }));
+        rig.assertInDoubt(rig.bank()::required, key);
+
+        change(rig, rig.records().find("required", key, null).orElseThrow().id(), "resume", "")
+                .is("200");
+
+        rig.assertReplays(rig.bank()::required, key, rig.bank().required(key, chargeAndBook(rig, key, false)));
+        assertThat(gateway.charges(key)).isOne();
+    }
+
+    private static Reply change(Rig rig, String id, String action, String more) {
+        Instant endedAt = rig.records().findById(id).orElseThrow().endedAt();
+        return rig.node()
+                .post("/actuator/idempotency/" + id)
+                .json("{\"action\": \"%s\", \"endedAt\": \"%s\"%s}".formatted(action, endedAt, more))
+                .send();
+    }
+
+    /** Jackson can write it, and has no way to make one. */
+    static final class Unreadable {
+        final String id;
+
+        private Unreadable(String name, int number) {
+this.id = name + number;
+        }
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void aResultThatCannotBeReadBackIsReportedAtOnceAndRecoverStandsInForIt(CapturedOutput log) throws Exception {
+        Rig rig = rigs.on(Setup.POSTGRES);
+        assertThatIllegalStateException()
+                .isThrownBy(() -> rig.bank().required(key, () -> {
+                    throw new IllegalStateException(idempotency(rig)
+                            .step("sdk", Unreadable.class)
+                            .run(stepKey -> new Unreadable("first", 0))
+                            .id);
+                }));
+        assertThat(log).contains("No retry can go on after 'required#sdk'");
+
+        assertThat(rig.bank()
+                        .required(
+                                key,
+                                () -> idempotency(rig)
+                                        .step("sdk", Unreadable.class)
+                                        .recover(() -> Optional.of(new Unreadable("found", 0)))
+                                        .run(stepKey -> new Unreadable("second", 0))
+                                        .id))
+                .isEqualTo("found0");
     }
 
     @OnEveryServer

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestTemplate;
 import org.springframework.web.reactive.function.client.WebClient;
 
 /** What a call's exception says about a client that idem does not watch, such as a provider's SDK. */
@@ -47,8 +48,8 @@ class UnwatchedClientsTest {
         gateway.plan(key, Act.FAIL_504);
         assertThatThrownBy(() -> rig.bank().required(key, () -> {
                     assertThatThrownBy(() -> rig.node()
-                                    .bean(Clients.class)
-                                    .get(Clients.Client.FEIGN, gateway.url("/charges/rate" + key)))
+                                    .bean(RestTemplate.class)
+                                    .getForObject(gateway.url("/charges/rate" + key), String.class))
                             .hasMessageContaining("502");
                     return chargeThroughSdk();
                 }))
