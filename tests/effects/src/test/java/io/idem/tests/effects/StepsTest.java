@@ -216,13 +216,11 @@ class StepsTest {
     }
 
     /** Jackson can write it, and has no way to make one. */
-    static final class Unreadable {
-        final String id;
-
-        private Unreadable(String name, int number) {
-this.id = name + number;
-        }
+    interface Unreadable {
+        String id();
     }
+
+    record Hidden(String id) implements Unreadable {}
 
     @Test
     @ExtendWith(OutputCaptureExtension.class)
@@ -232,8 +230,8 @@ this.id = name + number;
                 .isThrownBy(() -> rig.bank().required(key, () -> {
                     throw new IllegalStateException(idempotency(rig)
                             .step("sdk", Unreadable.class)
-                            .run(stepKey -> new Unreadable("first", 0))
-                            .id);
+                            .run(stepKey -> new Hidden("first"))
+                            .id());
                 }));
         assertThat(log).contains("No retry can go on after 'required#sdk'");
 
@@ -242,10 +240,10 @@ this.id = name + number;
                                 key,
                                 () -> idempotency(rig)
                                         .step("sdk", Unreadable.class)
-                                        .recover(() -> Optional.of(new Unreadable("found", 0)))
-                                        .run(stepKey -> new Unreadable("second", 0))
-                                        .id))
-                .isEqualTo("found0");
+                                        .recover(() -> Optional.of(new Hidden("found")))
+                                        .run(stepKey -> new Hidden("second"))
+                                        .id()))
+                .isEqualTo("found");
     }
 
     @OnEveryServer
