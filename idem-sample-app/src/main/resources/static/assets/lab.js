@@ -45,7 +45,7 @@ async function fire({ path, repeats = 1, deliver = (request, send) => send(reque
             lost: false,
             status: response.status,
             replayed: response.headers.has('Idempotent-Replayed'),
-            text: response.ok ? Object.entries(body)[0].join(' ') : body.code ?? body.error,
+            text: response.ok ? Object.entries(body)[0].join(' ') : body.code ?? body.error ?? body.title,
         });
         return response;
     }

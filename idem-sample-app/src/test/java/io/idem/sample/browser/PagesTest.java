@@ -56,6 +56,7 @@ class PagesTest {
         assertThat(browser.texts(".verdict")).containsExactly(unguarded, guarded);
         assertThat(browser.texts("#guarded tbody tr"))
                 .hasSize(requests)
+                .noneMatch(row -> row.contains("undefined"))
                 .filteredOn(row -> row.contains("replayed"))
                 .hasSize(replays);
         assertThat(browser.texts("#unguarded .row")).hasSize(unguardedRows);

@@ -72,7 +72,7 @@ class Payments {
                 if (linger) {
                     System.out.println(LINGERING + key);
                     LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(2));
-} else if (redisAlone) {
+                } else if (redisAlone) {
                     // Redis can fence a commit only just before it, so the docs ask for a unique index here.
                     jdbc.update("INSERT INTO paid_once VALUES (?)", key);
                 }

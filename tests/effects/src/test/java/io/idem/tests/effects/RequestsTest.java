@@ -19,13 +19,12 @@ import io.idem.tests.support.Keys;
 import io.idem.tests.support.Setup;
 import io.idem.testservers.Gateway;
 import io.idem.testservers.Gateway.Act;
+import io.idem.testservers.Ports;
 import java.net.ConnectException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -142,25 +141,33 @@ class RequestsTest {
     @OnTableRedisAndBoth
     void theGatewayChargesAndDiesAndTheClientsRetryCannotConnect(Setup setup) {
         Rig rig = rigs.on(setup);
-        Set<Client> couldNotConnect = ConcurrentHashMap.newKeySet();
         Clients.each(client -> {
-            try (Gateway dying = new Gateway()) {
-                String key = Keys.fresh();
-                // OkHttp tries again only on a connection that it has used before.
-                clients(rig).get(client, dying.url("/charges/warm"));
-                dying.plan(key, Act.DIE);
-
-                Throwable failure = catchThrowable(() ->
-                        rig.bank().required(key, () -> clients(rig).post(client, dying.url("/dying/" + key))));
-
-                if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof ConnectException) {
-                    couldNotConnect.add(client);
+            boolean couldNotConnect = chargeAtDyingGateway(rig, client);
+            if (client == Client.FEIGN || client == Client.FEIGN_ON_OKHTTP) {
+                // A quick retry may still reach the port as it closes.
+                for (int tries = 0; tries < 20 && !couldNotConnect; tries++) {
+                    couldNotConnect = chargeAtDyingGateway(rig, client);
                 }
-                rig.assertInDoubt(rig.bank()::required, key);
-                assertThat(dying.charges(key)).isOne();
+                assertThat(couldNotConnect).isTrue();
             }
         });
-        assertThat(couldNotConnect).contains(Client.FEIGN, Client.FEIGN_ON_OKHTTP);
+    }
+
+    /** Returns whether the client's last word was that it could not connect. */
+    private static boolean chargeAtDyingGateway(Rig rig, Client client) {
+        try (Gateway dying = new Gateway()) {
+            String key = Keys.fresh();
+            // OkHttp tries again only on a connection that it has used before.
+            clients(rig).get(client, dying.url("/charges/warm"));
+            dying.plan(key, Act.DIE);
+
+            Throwable failure = catchThrowable(() ->
+                    rig.bank().required(key, () -> clients(rig).post(client, dying.url("/dying/" + key))));
+
+            rig.assertInDoubt(rig.bank()::required, key);
+            assertThat(dying.charges(key)).isOne();
+            return NestedExceptionUtils.getMostSpecificCause(failure) instanceof ConnectException;
+        }
     }
 
     @OnTableRedisAndBoth
@@ -169,7 +176,8 @@ class RequestsTest {
         Clients.each(client -> {
             String key = Keys.fresh();
             gateway.plan(key, Act.REFUSE_WITHOUT_CHARGING);
-            for (String url : List.of("http://127.0.0.1:1/charges/" + key, gateway.url("/charges/" + key))) {
+            for (String url :
+                    List.of("http://127.0.0.1:" + Ports.free() + "/charges/" + key, gateway.url("/charges/" + key))) {
                 assertThatThrownBy(() ->
                                 rig.bank().required(key, () -> clients(rig).post(client, url)))
                         .isNotInstanceOf(IdempotencyException.class);
