@@ -149,13 +149,23 @@ final class Admission {
             if (result instanceof ClaimResult.Won) {
                 candidate.giveBack();
             }
-            return new Obstacle(verdict, found);
+            return verdict == Verdict.REPLAY && found == null ? behindDoneMark() : new Obstacle(verdict, found);
         }
         mode = candidate;
         if (candidate instanceof Lease lease && arrival.mayTakeOver()) {
             context.fences.add(lease.fence(context, InFlight::new));
         }
         return null;
+    }
+
+    /** Another run may have finished since the claim read the record. */
+    private Obstacle behindDoneMark() {
+        return context.mark
+                .store()
+                .find(claim.id())
+                .filter(StoredRecord::isDone)
+                .map(this::obstacleOf)
+                .orElse(new Obstacle(Verdict.REPLAY, null));
     }
 
     private @Nullable StoredRecord findMark() {

@@ -45,10 +45,11 @@ record Causes(List<Throwable> all) {
         return any(cause -> is(cause, names));
     }
 
-    /** Whether it was made by code under one of these packages. */
-    static boolean isRaisedIn(Throwable cause, String... packages) {
-        StackTraceElement[] stack = cause.getStackTrace();
-        return stack.length > 0 && Stream.of(packages).anyMatch(stack[0].getClassName()::startsWith);
+    /** Whether one of the innermost frames of its stack is under one of these packages. */
+    static boolean isRaisedIn(Throwable cause, int frames, String... packages) {
+        return Stream.of(cause.getStackTrace())
+                .limit(frames)
+                .anyMatch(frame -> Stream.of(packages).anyMatch(frame.getClassName()::startsWith));
     }
 
     static boolean is(Throwable cause, String... names) {

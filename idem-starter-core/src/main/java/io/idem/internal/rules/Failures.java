@@ -118,7 +118,7 @@ public final class Failures {
             } else if (causes.any(Failures::cutOff)) {
                 silences.add(Silence.CONNECTION);
             } else if (causes.any(Failures::gaveUp)) {
-                boolean byReactor = causes.any(cause -> gaveUp(cause) && Causes.isRaisedIn(cause, "reactor.core."));
+                boolean byReactor = causes.any(cause -> gaveUp(cause) && Causes.isRaisedIn(cause, 1, "reactor.core."));
                 silences.add(byReactor ? Silence.CANCELLED : Silence.GAVE_UP);
             } else if (causes.any(cause -> isGatewayStatus(statusOf(cause)))) {
                 silences.add(Silence.GATEWAY);
@@ -167,7 +167,10 @@ public final class Failures {
     }
 
     private static boolean cutOff(Throwable cause) {
-        if (Causes.isRaisedIn(cause, PARSERS)) {
+        // HttpURLConnection does not notice a body that ends early, and leaves that to the client's parser.
+        if (Causes.isRaisedIn(cause, 1, PARSERS)
+                && !Causes.isRaisedIn(
+                        cause, Integer.MAX_VALUE, "org.springframework.web.client.", "feign.", "retrofit2.")) {
             return false;
         }
         return cause instanceof InterruptedIOException

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.idem.Idempotency;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.WhenInDoubt;
+import io.idem.internal.store.MemoryStore;
+import io.idem.spi.IdempotencyStore;
 import io.idem.tests.bank.Bank;
 import io.idem.tests.bank.OnEveryTable;
 import io.idem.tests.bank.Rig;
@@ -18,11 +21,16 @@ import io.idem.tests.support.Threads;
 import io.idem.testservers.Gateway;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.aop.AfterReturningAdvice;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.context.annotation.Bean;
 import org.springframework.transaction.annotation.Isolation;
 import org.springframework.web.client.RestClient;
 
@@ -80,6 +88,41 @@ class MarksTest {
 
             assertThat(gateway.charges(key)).isOne();
             assertThat(first.bank().required(key, () -> charge(first))).isEqualTo("1");
+        }
+    }
+
+    @Test
+    void aRetryThatIsOvertakenBetweenTheRecordAndTheMarkGetsTheReplay() throws Exception {
+        try (Rig rig = Rig.start(Node.on(Setup.H2).withoutWeb(), OwnStore.class)) {
+            Callable<String> step = () -> rig.node()
+                    .bean(Idempotency.class)
+                    .step("charge", String.class)
+                    .run(stepKey -> "charged");
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> rig.bank().plain(key, () -> {
+                        throw new IllegalStateException(step.call());
+                    }));
+            rig.node()
+                    .bean(OwnStore.class)
+                    .afterNextClaim
+                    .set(() -> Threads.start(() -> rig.bank().plain(key, step)).join());
+
+            assertThat(rig.bank().plain(key, () -> "ran again")).isEqualTo("charged");
+        }
+    }
+
+    static class OwnStore {
+        final AtomicReference<Runnable> afterNextClaim = new AtomicReference<>();
+
+        @Bean
+        IdempotencyStore store() {
+            ProxyFactory store = new ProxyFactory(new MemoryStore());
+            store.addAdvice((AfterReturningAdvice) (result, method, arguments, target) -> {
+                if (method.getName().equals("claim")) {
+                    Optional.ofNullable(afterNextClaim.getAndSet(null)).ifPresent(Runnable::run);
+                }
+            });
+            return (IdempotencyStore) store.getProxy();
         }
     }
 
