@@ -2,12 +2,15 @@ package io.idem.internal.servlet;
 
 import io.idem.IdempotencySetupException;
 import io.idem.internal.aop.Guard;
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CopyOnWriteArraySet;
 import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
@@ -20,6 +23,9 @@ public final class GuardedRoutes {
     private final HandlerTerms handlers;
     private final List<RequestMappingInfo> annotated = new CopyOnWriteArrayList<>();
 
+    /** What each of their patterns starts with, in lower case. */
+    private final Set<String> literals = new CopyOnWriteArraySet<>();
+
     public GuardedRoutes(HandlerTerms handlers) {
         this.handlers = handlers;
     }
@@ -31,6 +37,12 @@ public final class GuardedRoutes {
             Guard guard = handlers.guardOf(handler);
             if (guard != null && !guard.byRule) {
                 annotated.add(mapping);
+                mapping.getPatternValues()
+                        .forEach(pattern -> literals.add(
+                                mapping.getPathPatternsCondition() == null
+                                        ? ""
+                                        : pattern.replaceFirst("/?([^\\w/-].*)?$", "")
+                                                .toLowerCase(Locale.ROOT)));
             }
             Set<RequestMethod> methods = mapping.getMethodsCondition().getMethods();
             for (RequestMethod method : methods.isEmpty() ? Set.of(RequestMethod.values()) : methods) {
@@ -63,7 +75,20 @@ public final class GuardedRoutes {
                         request.getMethod(), UrlPathHelper.rawPathInstance.getPathWithinApplication(request)))) {
             return true;
         }
-        return annotated.stream().anyMatch(mapping -> methodFits(mapping, request)) && pathFits(request);
+        return !lacksEveryLiteral(request)
+                && annotated.stream().anyMatch(mapping -> methodFits(mapping, request))
+                && pathFits(request);
+    }
+
+    /** Spares most unguarded requests the parsing of their path. An escape or a parameter may hide a literal. */
+    private boolean lacksEveryLiteral(HttpServletRequest request) {
+        String uri = request.getRequestURI().toLowerCase(Locale.ROOT);
+        for (String literal : literals) {
+            if (uri.contains(literal)) {
+                return false;
+            }
+        }
+        return request.getDispatcherType() == DispatcherType.REQUEST && uri.indexOf('%') < 0 && uri.indexOf(';') < 0;
     }
 
     private static boolean methodFits(RequestMappingInfo mapping, HttpServletRequest request) {

@@ -4,16 +4,15 @@ import io.idem.internal.blocking.Effect;
 import io.idem.internal.blocking.Frame;
 import io.idem.internal.blocking.GuardedCall;
 import io.idem.internal.rules.Trace;
-import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
@@ -22,24 +21,30 @@ import org.springframework.util.ClassUtils;
  * Reports a connection's writes to the guarded call on whose thread they are made. A write in a transaction waits here
  * for that transaction's end. Outside guarded calls, everything just passes through.
  */
-final class WatchedConnection implements InvocationHandler {
+final class WatchedConnection implements Forwarding.Watcher {
 
     /** Tells a connection that is watched already, when a router hands it on. */
     public interface Watched {}
 
     private record Pending(Frame frame, Effect.Name name, Effect effect) {}
 
-    /** The driver's own interfaces too, for code that casts to them. */
-    private static final ClassValue<Class<?>[]> INTERFACES = new ClassValue<>() {
+    /** The cases of {@link #invoke}. */
+    private static final Pattern WATCHED =
+            Pattern.compile("prepare(Statement|Call)|createStatement|commit|setAutoCommit"
+                    + "|(set|release)Savepoint|rollback|close|get(Copy|LargeObject)API|equals|isWrapperFor");
+
+    /** With the driver's own interfaces too, for code that casts to them. */
+    private static final ClassValue<Forwarding> CLASSES = new ClassValue<>() {
         @Override
-        protected Class<?>[] computeValue(Class<?> type) {
-            return Stream.concat(
+        protected Forwarding computeValue(Class<?> type) {
+            Class<?>[] interfaces = Stream.concat(
                             Stream.of(Connection.class, Watched.class),
                             ClassUtils.getAllInterfacesForClassAsSet(type, LOADER).stream())
                     .filter(each -> Modifier.isPublic(each.getModifiers())
                             && each.getModule().isExported(each.getPackageName()))
                     .distinct()
                     .toArray(Class<?>[]::new);
+            return new Forwarding(interfaces, WATCHED);
         }
     };
 
@@ -61,8 +66,12 @@ final class WatchedConnection implements InvocationHandler {
     }
 
     static Connection around(Connection target, Statements statements) {
-        return (Connection) Proxy.newProxyInstance(
-                LOADER, INTERFACES.get(target.getClass()), new WatchedConnection(target, statements));
+        return (Connection) CLASSES.get(target.getClass()).to(new WatchedConnection(target, statements));
+    }
+
+    @Override
+    public Object loadObject() {
+        return target;
     }
 
     @Override
@@ -70,7 +79,7 @@ final class WatchedConnection implements InvocationHandler {
         GuardedCall.Body call = () -> Proxies.invoke(target, method, arguments);
         switch (method.getName()) {
             case "prepareStatement", "prepareCall", "createStatement" -> {
-                String sql = arguments != null && arguments[0] instanceof String text ? text : null;
+                String sql = arguments.length > 0 && arguments[0] instanceof String text ? text : null;
                 return WatchedStatement.around(
                         method.getReturnType(), Objects.requireNonNull(call.run()), sql, this, proxy);
             }
@@ -89,7 +98,7 @@ final class WatchedConnection implements InvocationHandler {
                 return savepoint;
             }
             case "releaseSavepoint" -> savepoints.remove(arguments[0]);
-            case "rollback" -> end(arguments == null ? 0 : savepoints.getOrDefault(arguments[0], 0), Trace.NOTHING);
+            case "rollback" -> end(arguments.length == 0 ? 0 : savepoints.getOrDefault(arguments[0], 0), Trace.NOTHING);
             case "close" -> end(0, Trace.NOTHING);
             // What goes through these is out of sight.
             case "getCopyAPI", "getLargeObjectAPI" -> {

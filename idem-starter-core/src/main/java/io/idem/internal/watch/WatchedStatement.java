@@ -4,14 +4,20 @@ import io.idem.internal.blocking.Effect;
 import io.idem.internal.blocking.Frame;
 import io.idem.internal.blocking.GuardedCall;
 import io.idem.internal.rules.Trace;
-import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.sql.SQLException;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Tells its connection of the writes that a guarded call makes with it. */
-final class WatchedStatement implements InvocationHandler {
+final class WatchedStatement implements Forwarding.Watcher {
+
+    private static final ClassValue<Forwarding> CLASSES = new ClassValue<>() {
+        @Override
+        protected Forwarding computeValue(Class<?> type) {
+            return new Forwarding(new Class<?>[] {type}, Pattern.compile("execute.*|addBatch|getConnection|equals"));
+        }
+    };
 
     private final Object target;
     private final @Nullable String prepared;
@@ -31,10 +37,12 @@ final class WatchedStatement implements InvocationHandler {
 
     static Object around(
             Class<?> type, Object target, @Nullable String sql, WatchedConnection connection, Object connectionProxy) {
-        return Proxy.newProxyInstance(
-                WatchedStatement.class.getClassLoader(),
-                new Class<?>[] {type},
-                new WatchedStatement(target, sql, connection, connectionProxy));
+        return CLASSES.get(type).to(new WatchedStatement(target, sql, connection, connectionProxy));
+    }
+
+    @Override
+    public Object loadObject() {
+        return target;
     }
 
     @Override
@@ -53,7 +61,7 @@ final class WatchedStatement implements InvocationHandler {
 
     private @Nullable Object watched(Frame frame, Method method, Object[] arguments) throws Throwable {
         GuardedCall.Body call = () -> Proxies.invoke(target, method, arguments);
-        String text = arguments != null && arguments[0] instanceof String given
+        String text = arguments.length > 0 && arguments[0] instanceof String given
                 ? given
                 : prepared != null ? prepared : batched;
         if (text == null || frame.ignoresWrites()) {
