@@ -29,7 +29,7 @@ record WarmUp(Lab lab, Options options) {
             long requests =
                     load(plain.uri("/bare"), 0) + load(lab.app(Kind.BOTH).uri("/quote"), 0);
             requests += load(plain.uri("/quote"), 0) + load(lab.app(Kind.BOTH).uri("/bare"), 0);
-for (URI endpoint : guarded) {
+            for (URI endpoint : guarded) {
                 requests += load(endpoint, 0);
                 if (pass % 2 == 1) {
                     requests += load(endpoint, 50);
