@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         child.project.url.inherit.append.path="false"
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
@@ -7,6 +8,7 @@
   <artifactId>idem-parent</artifactId>
   <version>0.2.0</version>
   <packaging>pom</packaging>
+  <name>idem</name>
   <description>Spring Boot starters that run a repeated request once.</description>
 
   <licenses>
@@ -16,11 +18,26 @@
     </license>
   </licenses>
 
+  <!-- The release names the repository. -->
+  <url>${release.url}</url>
+  <scm child.scm.url.inherit.append.path="false" child.scm.connection.inherit.append.path="false">
+    <url>${release.url}</url>
+    <connection>scm:git:${release.url}.git</connection>
+  </scm>
+  <developers>
+    <developer>
+      <name>The idem project</name>
+      <url>${release.url}</url>
+    </developer>
+  </developers>
+
   <modules>
     <module>idem-starter-core</module>
     <module>idem-test</module>
     <module>idem-starter-jdbc</module>
     <module>idem-starter-redis</module>
+    <module>idem-client</module>
+    <module>idem-bom</module>
     <module>tests/servers</module>
     <module>tests/behaviour</module>
     <module>tests/effects</module>
@@ -45,6 +62,8 @@
     <!-- As in Boot 4.1.3. It shares jackson-annotations 2.21 with Boot 3.5's Jackson 2. -->
     <jackson3.version>3.1.8</jackson3.version>
     <druid.version>1.2.28</druid.version>
+    <dynamic-datasource.version>4.3.1</dynamic-datasource.version>
+    <redisson.version>3.52.0</redisson.version>
     <feign.version>13.6</feign.version>
     <jspecify.version>1.0.0</jspecify.version>
     <jqwik.version>1.9.3</jqwik.version>
@@ -53,7 +72,7 @@
     <nullaway.version>0.13.2</nullaway.version>
     <palantir-java-format.version>2.90.0</palantir-java-format.version>
 
-    <!-- True in every module but the starters and idem-test. -->
+    <!-- True in every module that is not published. -->
     <unpublished>false</unpublished>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
     <maven.source.skip>${unpublished}</maven.source.skip>
@@ -116,6 +135,15 @@
     <pluginManagement>
       <plugins>
         <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <version>1.8.0</version>
+          <configuration>
+            <outputDirectory>${project.build.directory}</outputDirectory>
+            <updatePomFile>true</updatePomFile>
+          </configuration>
+        </plugin>
+        <plugin>
           <artifactId>maven-clean-plugin</artifactId>
           <version>3.4.1</version>
         </plugin>
@@ -134,10 +162,31 @@
         <plugin>
           <artifactId>maven-source-plugin</artifactId>
           <version>3.3.1</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-javadoc-plugin</artifactId>
           <version>3.12.0</version>
+          <configuration>
+            <doclint>all,-missing</doclint>
+            <failOnWarnings>true</failOnWarnings>
+            <quiet>true</quiet>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <legacyMode>true</legacyMode>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
@@ -275,27 +324,37 @@
           </plugin>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
-            <executions>
-              <execution>
-                <goals>
-                  <goal>jar-no-fork</goal>
-                </goals>
-              </execution>
-            </executions>
           </plugin>
           <plugin>
             <artifactId>maven-javadoc-plugin</artifactId>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- All that Maven Central asks for, but the signature. See scripts/release. -->
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+          </plugin>
+          <plugin>
+            <!-- Fills the project's address into each published POM. -->
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
             <configuration>
-              <doclint>all,-missing</doclint>
-              <failOnWarnings>true</failOnWarnings>
-              <quiet>true</quiet>
-              <detectOfflineLinks>false</detectOfflineLinks>
-              <legacyMode>true</legacyMode>
+              <flattenMode>ossrh</flattenMode>
             </configuration>
             <executions>
               <execution>
+                <id>flatten</id>
+                <phase>process-resources</phase>
                 <goals>
-                  <goal>jar</goal>
+                  <goal>flatten</goal>
                 </goals>
               </execution>
             </executions>

@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>idem-starter-core</artifactId>
+  <name>idem core starter</name>
   <description>The @Idempotent annotation, its engine and HTTP replay.</description>
 
   <properties>
@@ -141,6 +142,21 @@
       <groupId>com.fasterxml.jackson.datatype</groupId>
       <artifactId>jackson-datatype-jdk8</artifactId>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-oauth2-core</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.graphql</groupId>
+      <artifactId>spring-graphql</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.module</groupId>
+      <artifactId>jackson-module-kotlin</artifactId>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 </project>

@@ -10,6 +10,7 @@
   </parent>
 
   <artifactId>idem-starter-redis</artifactId>
+  <name>idem Redis starter</name>
   <description>Keeps idem's records in Redis, through the application's RedisConnectionFactory.</description>
 
   <properties>
@@ -40,6 +41,23 @@
     <dependency>
       <groupId>io.idem</groupId>
       <artifactId>idem-test-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson</artifactId>
+      <version>${redisson.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.redisson</groupId>
+      <artifactId>redisson-spring-data-35</artifactId>
+      <version>${redisson.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

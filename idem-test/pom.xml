@@ -10,7 +10,8 @@
   </parent>
 
   <artifactId>idem-test</artifactId>
-  <description>The contract that every store of idem's records must pass.</description>
+  <name>idem test support</name>
+  <description>Helps with MockMvc tests of guarded handlers, and has the contract that every store must pass.</description>
 
   <properties>
     <module.name>io.idem.test</module.name>
@@ -32,6 +33,26 @@
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webmvc</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.servlet</groupId>
+      <artifactId>jakarta.servlet-api</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-core</artifactId>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 </project>

@@ -141,6 +141,19 @@
       <artifactId>aspectjweaver</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>1.85.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.shiro</groupId>
+      <artifactId>shiro-web</artifactId>
+      <version>2.2.1</version>
+      <classifier>jakarta</classifier>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

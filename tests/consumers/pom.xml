@@ -14,6 +14,8 @@
     <module>no-web</module>
     <module>established</module>
     <module>ahead-of-time</module>
+    <module>stack</module>
+    <module>kotlin</module>
   </modules>
 
   <properties>

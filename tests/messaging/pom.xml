@@ -88,6 +88,9 @@
           <name>!boot4</name>
         </property>
       </activation>
+      <properties>
+        <surefire.excludes>ShareGroupTest</surefire.excludes>
+      </properties>
       <dependencies>
         <dependency>
           <groupId>org.springframework.boot</groupId>

@@ -25,7 +25,7 @@ idem:
       retention: 5m
 
 management:
-  endpoints.web.exposure.include: health, metrics, idempotency
+  endpoints.web.exposure.include: health, metrics, prometheus, idempotency
   # The shop goes on selling without Redis or RabbitMQ, so their outage must not take it out of service.
   health.redis.enabled: false
   health.rabbit.enabled: false

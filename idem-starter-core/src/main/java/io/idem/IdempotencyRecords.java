@@ -40,4 +40,14 @@ public interface IdempotencyRecords {
      * handler's {@code ResponseEntity}. For a {@code void} method it is null. A step's result can be replaced too.
      */
     boolean settle(IdempotencyRecord record, @Nullable Object result);
+
+    /**
+     * Erases the results, keys, trace ids and the name from this caller's records, in the current tenant. Their repeats
+     * still do not run: those of a finished call get {@code result-not-kept}. A call that is running now is left alone.
+     * This reads the whole store.
+     *
+     * @param caller the principal's name, or what the {@link IdempotencyCallerResolver} returns
+     * @return how many records were erased
+     */
+    int forget(String caller);
 }

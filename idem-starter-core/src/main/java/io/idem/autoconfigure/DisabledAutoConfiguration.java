@@ -8,12 +8,14 @@ import io.idem.KeySource;
 import io.idem.internal.aop.Guards;
 import io.idem.internal.blocking.Records;
 import io.idem.internal.blocking.Unguarded;
+import io.idem.internal.codec.Encryption;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.key.Identities;
 import io.idem.internal.servlet.TokenEndpoint;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.store.MemoryStore;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -54,7 +56,13 @@ public final class DisabledAutoConfiguration {
     @ConditionalOnMissingBean
     IdempotencyRecords idempotencyRecords() {
         ChosenStores empty = new ChosenStores(new MemoryStore(), null);
-        return new Records(empty, new Identities(""), new StoredValues(null, 0), Duration.ZERO, Duration.ZERO);
+        return new Records(
+                empty,
+                new Identities(""),
+                new StoredValues(null, 0, List.of()),
+                new Encryption(null),
+                Duration.ZERO,
+                Duration.ZERO);
     }
 
     /** Pages still ask for tokens, and would not submit their forms without one. */

@@ -2,8 +2,10 @@ package io.idem.autoconfigure;
 
 import io.idem.Idempotency;
 import io.idem.IdempotencyCallerResolver;
+import io.idem.IdempotencyEncryptionKeys;
 import io.idem.IdempotencyRecords;
 import io.idem.IdempotencySetupException;
+import io.idem.IdempotencyTenantResolver;
 import io.idem.codec.ResultCodec;
 import io.idem.internal.aop.GuardedCalls;
 import io.idem.internal.aop.Guards;
@@ -13,6 +15,7 @@ import io.idem.internal.blocking.Lambdas;
 import io.idem.internal.blocking.Locks;
 import io.idem.internal.blocking.Records;
 import io.idem.internal.blocking.Upkeep;
+import io.idem.internal.codec.Encryption;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.config.Durations;
 import io.idem.internal.config.Operations;
@@ -30,18 +33,25 @@ import io.idem.internal.store.TableStore;
 import io.idem.internal.token.Tokens;
 import io.idem.spi.IdempotencyStore;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
 
 /** Wires the engine to whichever stores the starters have found. */
 @AutoConfiguration
@@ -98,10 +108,38 @@ public final class IdemAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    Identities idemIdentities(IdemProperties properties, Environment environment) {
-        return new Identities(Objects.requireNonNullElse(
-                properties.namespace(), environment.getProperty("spring.application.name", "")));
+    Identities idemIdentities(
+            IdemProperties properties,
+            Environment environment,
+            ObjectProvider<IdempotencyTenantResolver> resolver,
+            ObjectProvider<RequestFacts.Source> requests) {
+        return new Identities(
+                Objects.requireNonNullElse(
+                        properties.namespace(), environment.getProperty("spring.application.name", "")),
+                resolver.getIfAvailable(() -> byHeader(properties.tenant().header(), requests.getIfAvailable())));
     }
+
+    private static IdempotencyTenantResolver byHeader(@Nullable String header, RequestFacts.@Nullable Source requests) {
+        if (!StringUtils.hasText(header) || requests == null) {
+            return () -> null;
+        }
+        return () -> {
+            RequestFacts request = requests.current();
+            return request == null ? null : request.header(header);
+        };
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Encryption idemEncryption(IdemProperties properties, ObjectProvider<IdempotencyEncryptionKeys> bean) {
+        IdempotencyEncryptionKeys keys = bean.getIfAvailable();
+        return new Encryption(keys != null ? keys : Settings.keys(properties));
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.graphql.execution.DataFetcherExceptionResolver")
+    @Import(GraphQlRefusals.class)
+    static class GraphQl {}
 
     @Bean
     @ConditionalOnMissingBean
@@ -115,9 +153,11 @@ public final class IdemAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    StoredValues idemValues(IdemProperties properties, ObjectProvider<ResultCodec> codec) {
+    StoredValues idemValues(IdemProperties properties, ObjectProvider<ResultCodec> codec, BeanFactory beans) {
         return new StoredValues(
-                codec.getIfAvailable(), Settings.size("idem.max-result-size", properties.maxResultSize()));
+                codec.getIfAvailable(),
+                Settings.size("idem.max-result-size", properties.maxResultSize()),
+                AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());
     }
 
     @Bean
@@ -174,7 +214,8 @@ public final class IdemAutoConfiguration {
             ChosenStores stores,
             Identities identities,
             StoredValues values,
+            Encryption encryption,
             Operations operations) {
-        return new Records(stores, identities, values, Settings.lease(properties), operations.retention());
+        return new Records(stores, identities, values, encryption, Settings.lease(properties), operations.retention());
     }
 }

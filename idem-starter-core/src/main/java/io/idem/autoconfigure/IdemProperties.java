@@ -27,6 +27,9 @@ public record IdemProperties(
         @Nullable String namespace,
         @DefaultValue("Idempotency-Key") String header,
         @DefaultValue Caller caller,
+        @DefaultValue Tenant tenant,
+        @DefaultValue Encryption encryption,
+        @DefaultValue Messaging messaging,
         @DefaultValue("7d") String retention,
         @DefaultValue("10s") String contentWindow,
         @DefaultValue("10s") String lease,
@@ -47,19 +50,50 @@ public record IdemProperties(
     public record Caller(@Nullable String header) {}
 
     /**
+     * Who the call is for.
+     *
+     * @param header Header that names the tenant. Two tenants share no key, token or lock. Its value is stored.
+     */
+    public record Tenant(@Nullable String header) {}
+
+    /**
+     * Stored results.
+     *
+     * @param keys AES keys of 16, 24 or 32 bytes, in Base64. The first encrypts, and each is tried for decrypting.
+     */
+    public record Encryption(@DefaultValue List<String> keys) {
+
+        @Override
+        public String toString() {
+            return keys.size() + " keys";
+        }
+    }
+
+    /**
+     * Listeners of RabbitMQ and Kafka.
+     *
+     * @param enabled Whether containers hold a refused message. By default they do where a bean is guarded, or is given
+     *     the Idempotency bean.
+     */
+    public record Messaging(@Nullable Boolean enabled) {}
+
+    /**
      * Guarded handlers.
      *
      * @param maxRequestSize Largest request body. Multipart requests have Spring's own limits.
+     * @param maxSpillSize Most that all of a node's guarded requests and responses may hold in temporary files.
      * @param rules Rules that guard the handlers they match as if those had the annotation. The first match counts.
      */
     public record Http(
             @DefaultValue("10MB") DataSize maxRequestSize,
+            @DefaultValue("1GB") DataSize maxSpillSize,
             @DefaultValue List<Rule> rules) {}
 
     /**
      * A path rule.
      *
      * @param paths Path patterns, such as /api/**.
+     * @param exclude Path patterns that the rule leaves out, such as /api/login.
      * @param methods HTTP methods.
      * @param header Header that carries the key. Defaults to idem.header.
      * @param required Whether a request without a key is refused.
@@ -67,6 +101,7 @@ public record IdemProperties(
      */
     public record Rule(
             @DefaultValue List<String> paths,
+            @DefaultValue List<String> exclude,
             @DefaultValue({"POST", "PATCH"}) List<String> methods,
             @Nullable String header,
             @DefaultValue("false") boolean required,

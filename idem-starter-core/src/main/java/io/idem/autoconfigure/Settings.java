@@ -1,12 +1,19 @@
 package io.idem.autoconfigure;
 
+import io.idem.IdempotencyEncryptionKeys;
 import io.idem.IdempotencySetupException;
 import io.idem.internal.config.Durations;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.unit.DataSize;
 
@@ -30,6 +37,26 @@ final class Settings {
             throw invalid(property + " must be between 0 and 1GB");
         }
         return (int) size.toBytes();
+    }
+
+    /** Null if there are none. The error never quotes a key. */
+    static @Nullable IdempotencyEncryptionKeys keys(IdemProperties properties) {
+        List<SecretKey> keys = new ArrayList<>();
+        for (String text : properties.encryption().keys()) {
+            String problem = "idem.encryption.keys[" + keys.size() + "] must be 16, 24 or 32 bytes in Base64, as"
+                    + " 'openssl rand -base64 32' prints them";
+            try {
+                byte[] key = Base64.getDecoder()
+                        .decode(text.strip().replace('-', '+').replace('_', '/'));
+                if (!Set.of(16, 24, 32).contains(key.length)) {
+                    throw invalid(problem);
+                }
+                keys.add(new SecretKeySpec(key, "AES"));
+            } catch (IllegalArgumentException notBase64) {
+                throw invalid(problem);
+            }
+        }
+        return keys.isEmpty() ? null : () -> keys;
     }
 
     /** One setting of {@code idem.operations}, for each operation that has it. */

@@ -5,6 +5,7 @@ import io.idem.internal.aop.HttpCall;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.config.Durations;
 import io.idem.internal.key.RequestFacts;
+import io.idem.internal.servlet.Buffers;
 import io.idem.internal.servlet.CurrentRequests;
 import io.idem.internal.servlet.ExchangeStarter;
 import io.idem.internal.servlet.GuardedRoutes;
@@ -15,6 +16,7 @@ import io.idem.internal.servlet.OpenApiDescription;
 import io.idem.internal.servlet.PathRule;
 import io.idem.internal.servlet.ProblemResolver;
 import io.idem.internal.servlet.Renderer;
+import io.idem.internal.servlet.RepeatsBeforeBinding;
 import io.idem.internal.servlet.ServletFacts;
 import io.idem.internal.servlet.TokenEndpoint;
 import io.idem.internal.token.Tokens;
@@ -41,7 +43,7 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 @Configuration(proxyBeanMethods = false)
 @ConditionalOnClass(DispatcherServlet.class)
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-@Import({CurrentRequests.class, GuardedRoutes.class, Renderer.class, ProblemResolver.class})
+@Import({CurrentRequests.class, GuardedRoutes.class, Renderer.class, ProblemResolver.class, RepeatsBeforeBinding.class})
 class WebConfiguration {
 
     @Bean
@@ -49,7 +51,10 @@ class WebConfiguration {
     Limits idemLimits(IdemProperties properties) {
         return new Limits(
                 Settings.size("idem.http.max-request-size", properties.http().maxRequestSize()),
-                Settings.size("idem.max-result-size", properties.maxResultSize()));
+                Settings.size("idem.max-result-size", properties.maxResultSize()),
+                new Buffers(
+                        Runtime.getRuntime().maxMemory(),
+                        properties.http().maxSpillSize().toBytes()));
     }
 
     @Bean
@@ -85,6 +90,7 @@ class WebConfiguration {
         }
         return PathRule.of(
                 rule.paths(),
+                rule.exclude(),
                 rule.methods(),
                 new HttpCall.Terms(
                         Objects.requireNonNullElse(rule.header(), usualHeader),
@@ -97,8 +103,8 @@ class WebConfiguration {
     @Bean
     @ConditionalOnMissingBean(name = "idemExchangeStarter")
     MappedInterceptor idemExchangeStarter(
-            HandlerTerms handlers, Limits limits, StoredValues values, Renderer renderer) {
-        return new MappedInterceptor(null, new ExchangeStarter(handlers, limits, values, renderer));
+            HandlerTerms handlers, GuardedRoutes routes, Limits limits, StoredValues values, Renderer renderer) {
+        return new MappedInterceptor(null, new ExchangeStarter(handlers, routes, limits, values, renderer));
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -107,8 +113,8 @@ class WebConfiguration {
     static class OpenApi {
         @Bean
         @ConditionalOnMissingBean
-        OpenApiDescription idemOpenApi(IdemProperties properties, HandlerTerms handlers) {
-            return new OpenApiDescription(handlers, properties.token().path());
+        OpenApiDescription idemOpenApi(IdemProperties properties, HandlerTerms handlers, GuardedRoutes routes) {
+            return new OpenApiDescription(handlers, routes, properties.token().path());
         }
     }
 
@@ -125,6 +131,10 @@ class WebConfiguration {
             context.getBeansOfType(RequestMappingHandlerMapping.class)
                     .values()
                     .forEach(each -> routes.add(each.getHandlerMethods()));
+            // A test's slice has only some of the controllers.
+            if (!properties.memory().enabled()) {
+                routes.requireEveryRuleInUse();
+            }
             TokenEndpoint.register(
                     mappings,
                     properties.token().path(),

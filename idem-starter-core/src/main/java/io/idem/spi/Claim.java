@@ -39,6 +39,21 @@ public record Claim(
         return new Claim(record.id(), owner, record.fingerprint(), record.audience(), record.label(), lease, retention);
     }
 
+    /** What stays of a record whose caller is forgotten. It has a new owner, so that no late write brings a result back. */
+    public static Claim erasing(StoredRecord record) {
+        Label bare = new Label(record.label().namespace(), record.label().operation(), "", "", "");
+        return new Claim(
+                record.id(),
+                UUID.randomUUID(),
+                record.fingerprint(),
+                record.audience(),
+                bare,
+                Duration.ZERO,
+                Duration.between(record.readAt(), record.expiresAt()),
+                false,
+                record.note());
+    }
+
     /** The same claim with no lease. Written to a store, it leaves the record in doubt until it is completed. */
     public Claim lapsed() {
         return new Claim(id, owner, fingerprint, audience, label, Duration.ZERO, retention, needsToken, note);

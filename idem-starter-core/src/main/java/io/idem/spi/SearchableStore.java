@@ -15,4 +15,13 @@ public interface SearchableStore extends IdempotencyStore {
      * @param hasItsId picks them out in a store that drops those texts from a done record
      */
     List<StoredRecord> findByKey(Label wanted, Predicate<StoredRecord> hasItsId, int limit);
+
+    /**
+     * Takes the result, the key, the caller and the trace id out of records, also expired ones that are still there. Each
+     * gets a new owner, and keeps its state, its note and its times. One that changes meanwhile is passed over.
+     *
+     * @param chosen is asked about each record of the namespace whose caller starts with that text
+     * @return the ids of the erased records
+     */
+    List<Bytes> erase(String namespace, String callerStart, Predicate<StoredRecord> chosen);
 }

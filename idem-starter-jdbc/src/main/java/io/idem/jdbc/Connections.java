@@ -1,15 +1,18 @@
 package io.idem.jdbc;
 
+import io.idem.internal.config.Daemons;
 import io.idem.spi.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
@@ -27,8 +30,21 @@ import org.springframework.util.ClassUtils;
  * @param application the data source as transaction managers know it
  * @param target the database behind it, where it routes
  * @param waiters threads that wait for the pool on behalf of a thread that must not
+ * @param hasNetwork false for an embedded database, whose driver fails when it is given a network time-out
  */
-record Connections(DataSource application, Supplier<DataSource> target, SparePools spares, Executor waiters) {
+record Connections(
+        DataSource application, Supplier<DataSource> target, SparePools spares, Executor waiters, boolean hasNetwork) {
+
+    Connections to(DataSource database) {
+        return new Connections(application, () -> database, spares, waiters, hasNetwork);
+    }
+
+    /** A wait that has timed out goes on in its thread. Past this many, the next is refused at once. */
+    static Executor newWaiters() {
+        // Idle threads end by themselves, so this pool needs no shutdown.
+        return new ThreadPoolExecutor(
+                0, 32, 1, TimeUnit.MINUTES, new SynchronousQueue<>(), Daemons.named("idem-connection-"));
+    }
 
     /** When every thread holds one connection and wants a second, the pool never frees up. */
     private static final Duration SECOND_CONNECTION_WAIT = Duration.ofSeconds(2);
@@ -36,7 +52,7 @@ record Connections(DataSource application, Supplier<DataSource> target, SparePoo
     /** For a database that has frozen, or a network that drops packets. */
     private static final int REPLY_WAIT_MILLIS = 5_000;
 
-    private static final boolean HIBERNATE =
+    static final boolean HIBERNATE =
             isPresent("org.hibernate.Session") && isPresent("org.springframework.orm.jpa.EntityManagerHolder");
 
     <T> T inTransaction(Session.Work<T> work) {
@@ -72,14 +88,18 @@ record Connections(DataSource application, Supplier<DataSource> target, SparePoo
     }
 
     boolean hasSpare() {
-        return spares.beside(target.get()) != null;
+        return spares.canOpenBeside(target.get());
     }
 
     <T> T onSpare(Session.Work<T> work) {
-        return closing(fromPool(Objects.requireNonNull(spares.beside(target.get()))), work);
+        try {
+            return closing(spares.openBeside(target.get()), work);
+        } catch (SQLException e) {
+            throw StoreException.notApplied("No spare connection to the database", e);
+        }
     }
 
-    private static <T> T closing(Connection connection, Session.Work<T> work) {
+    private <T> T closing(Connection connection, Session.Work<T> work) {
         try {
             return on(connection, work);
         } finally {
@@ -87,7 +107,7 @@ record Connections(DataSource application, Supplier<DataSource> target, SparePoo
         }
     }
 
-    private static <T> T on(Connection connection, Session.Work<T> work) {
+    private <T> T on(Connection connection, Session.Work<T> work) {
         try {
             int usualWait = waitForReplies(connection, REPLY_WAIT_MILLIS);
             try {
@@ -104,14 +124,13 @@ record Connections(DataSource application, Supplier<DataSource> target, SparePoo
 
     /** A wrapper around the pool may choose a tenant's schema, so there a spare serves only if it leads to the same. */
     private @Nullable Connection spareFor(DataSource database) {
-        boolean plain = SparePools.isPlainPool(database);
-        DataSource pool = spares.beside(database);
-        if (pool == null || !(plain || TransactionSynchronizationManager.hasResource(application))) {
+        boolean plain = Pools.isTransparent(database);
+        if (!spares.canOpenBeside(database) || !(plain || TransactionSynchronizationManager.hasResource(application))) {
             return null;
         }
         Connection spare = null;
         try {
-            spare = pool.getConnection();
+            spare = spares.openBeside(database);
             if (plain || placeOf(spare).equals(inTransaction(session -> placeOf(session.connection())))) {
                 return spare;
             }
@@ -130,7 +149,10 @@ record Connections(DataSource application, Supplier<DataSource> target, SparePoo
     }
 
     /** Returns the wait that the connection had. A sharding layer's has no network of its own, and takes none. */
-    static int waitForReplies(Connection connection, int millis) throws SQLException {
+    int waitForReplies(Connection connection, int millis) throws SQLException {
+        if (!hasNetwork) {
+            return 0;
+        }
         try {
             int before = connection.getNetworkTimeout();
             connection.setNetworkTimeout(Runnable::run, millis);
@@ -173,7 +195,12 @@ record Connections(DataSource application, Supplier<DataSource> target, SparePoo
     }
 
     private Connection secondFromPool(DataSource database) {
-        CompletableFuture<Connection> second = CompletableFuture.supplyAsync(() -> fromPool(database), waiters);
+        CompletableFuture<Connection> second;
+        try {
+            second = CompletableFuture.supplyAsync(() -> fromPool(database), waiters);
+        } catch (RejectedExecutionException e) {
+            throw StoreException.notApplied("Too many calls wait for a second connection", e);
+        }
         try {
             return second.get(SECOND_CONNECTION_WAIT.toMillis(), TimeUnit.MILLISECONDS);
         } catch (ExecutionException | TimeoutException | InterruptedException e) {

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -86,10 +87,28 @@ abstract class Dialect {
      * Returns the row's present owner, and keeps anybody from replacing it until the transaction ends. Empty if this
      * transaction cannot tell.
      */
-    abstract Optional<UUID> holdOwner(Session session, Bytes id) throws SQLException;
+    abstract Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException;
 
     /** Called before each use of a connection. */
-    void prepare(Session session) throws SQLException {}
+    Session prepare(Session session) throws SQLException {
+        return session;
+    }
+
+    final Instant now(Session session) throws SQLException {
+        return session.clock() != null
+                ? session.clock().instant()
+                : session.first("SELECT " + sql.now, List.of(), (row, number) -> time(row, 1))
+                        .orElseThrow();
+    }
+
+    boolean hasNetwork() {
+        return true;
+    }
+
+    /** Whether one transaction's write keeps out all others. */
+    boolean hasOneWriter() {
+        return false;
+    }
 
     Instant time(ResultSet row, int column) throws SQLException {
         return row.getObject(column, OffsetDateTime.class).toInstant();
@@ -152,21 +171,29 @@ abstract class Dialect {
     final StoredRecord record(ResultSet row, int number) throws SQLException {
         StoredRecord.requireKnownFormat(row.getInt(2));
         byte[] result = row.getBytes(15);
-        State state = !row.getString(3).equals("done")
-                ? State.CLAIMED
-                : result != null && result.length == 0 ? State.RESULT_TO_FOLLOW : State.DONE;
+        State state =
+                switch (row.getString(3)) {
+                    case "done" -> result != null && result.length == 0 ? State.RESULT_TO_FOLLOW : State.DONE;
+                    case "ahead" -> State.RESULT_TO_FOLLOW;
+                    default -> State.CLAIMED;
+                };
         return new StoredRecord(
                 id(row),
                 StoredForms.owner(ByteBuffer.wrap(row.getBytes(4))),
                 state,
                 Bytes.of(row.getBytes(5)),
-                Bytes.of(row.getBytes(6)),
-                new Label(row.getString(7), row.getString(8), row.getString(9), row.getString(10), row.getString(11)),
+                Bytes.of(Objects.requireNonNullElse(row.getBytes(6), new byte[0])),
+                new Label(text(row, 7), text(row, 8), text(row, 9), text(row, 10), text(row, 11)),
                 result == null || state != State.DONE ? null : Bytes.of(result),
                 result == null || state != State.CLAIMED ? null : Bytes.of(result),
                 time(row, 12),
                 time(row, 13),
                 time(row, 14),
                 time(row, 16));
+    }
+
+    /** Oracle stores an empty text as null. */
+    private static String text(ResultSet row, int column) throws SQLException {
+        return Objects.toString(row.getString(column), "");
     }
 }

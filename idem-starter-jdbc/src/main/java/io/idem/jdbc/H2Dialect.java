@@ -1,12 +1,10 @@
 package io.idem.jdbc;
 
-import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
+import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -15,14 +13,11 @@ import java.util.UUID;
 /** H2, for development and tests. Its own clock stands still during a transaction, so it is given this JVM's. */
 final class H2Dialect extends Dialect {
 
-    private static final String NOW = "CAST(@IDEM_NOW AS TIMESTAMP WITH TIME ZONE)";
-
     /** A duplicate key, a lock time-out and a concurrent update. None harms the transaction. */
     private static final Set<Integer> TAKEN = Set.of(23505, 50200, 90131);
 
     H2Dialect(String table) {
-        // Not DATEADD, which overflows at 292 years.
-        super(new Statements(table, NOW, NOW + " + CAST(? AS BIGINT) * INTERVAL '0.001' SECOND"));
+        super(Statements.withBoundTimes(table));
     }
 
     @Override
@@ -36,8 +31,8 @@ final class H2Dialect extends Dialect {
     }
 
     @Override
-    void prepare(Session session) throws SQLException {
-        session.execute("SET @IDEM_NOW = CAST(? AS TIMESTAMP WITH TIME ZONE)", OffsetDateTime.now(ZoneOffset.UTC));
+    Session prepare(Session session) {
+        return session.withClock(Clock.systemUTC());
     }
 
     @Override
@@ -45,8 +40,7 @@ final class H2Dialect extends Dialect {
         if (writeWithoutWaiting(session, sql.insert, Statements.newRow(bid))) {
             return read(session, bid.id());
         }
-        // The winner's clock may be later than the one that this session was given.
-        prepare(session);
+
         return readCommitted(session, bid.id());
     }
 
@@ -57,11 +51,11 @@ final class H2Dialect extends Dialect {
     }
 
     @Override
-    Optional<UUID> holdOwner(Session session, Bytes id) throws SQLException {
+    Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException {
         // Above this level, locking a row that has been renewed since the snapshot would end the transaction.
         return session.connection().getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED
                 ? Optional.empty()
-                : session.first(sql.selectOwner + " FOR UPDATE", List.of(id), Dialect::owner);
+                : session.first(sql.selectOwner + " FOR UPDATE", List.of(claim.id()), Dialect::owner);
     }
 
     private static boolean writeWithoutWaiting(Session session, String write, List<?> parameters) throws SQLException {

@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -35,8 +34,7 @@ public final class IdempotencyPurge implements Purging, AutoCloseable {
         this.store = store;
         this.archive = archive;
         if (!interval.isZero()) {
-            long millis = interval.toMillis();
-            var unused = timer.scheduleWithFixedDelay(this::purgeKnownDatabases, millis, millis, TimeUnit.MILLISECONDS);
+            Daemons.repeat(timer, interval, this::purgeKnownDatabases);
         }
     }
 
@@ -87,8 +85,7 @@ public final class IdempotencyPurge implements Purging, AutoCloseable {
     }
 
     private int deleteBatch(Session session) throws SQLException {
-        store.dialect.prepare(session);
-        List<Bytes> ids = store.dialect.lockExpired(session, BATCH);
+        List<Bytes> ids = store.dialect.lockExpired(store.dialect.prepare(session), BATCH);
         if (ids.isEmpty()) {
             return 0;
         }

@@ -22,7 +22,7 @@ abstract class InnoDbDialect extends Dialect {
     final String upsert;
 
     InnoDbDialect(String table, Session probe) throws SQLException {
-        super(new Statements(table, "UTC_TIMESTAMP(6)", "UTC_TIMESTAMP(6) + INTERVAL ? * 1000 MICROSECOND"));
+        super(statements(table));
         upsert = sql.insert + " ON DUPLICATE KEY UPDATE id = id";
         if (probe.first("SELECT @@innodb_rollback_on_timeout", List.of(), (row, number) -> row.getBoolean(1))
                 .orElseThrow()) {
@@ -31,6 +31,10 @@ abstract class InnoDbDialect extends Dialect {
                             + " undo the earlier writes of the application's transaction.",
                     "Set innodb_rollback_on_timeout=OFF, which is the default.");
         }
+    }
+
+    static Statements statements(String table) {
+        return new Statements(table, "UTC_TIMESTAMP(6)", "UTC_TIMESTAMP(6) + INTERVAL ? * 1000 MICROSECOND");
     }
 
     @Override
@@ -57,12 +61,16 @@ abstract class InnoDbDialect extends Dialect {
         return row.getObject(column, LocalDateTime.class).toInstant(ZoneOffset.UTC);
     }
 
-    /** Under SERIALIZABLE every read in a transaction locks, so it would wait for the running call. */
     @Override
     final boolean readsCommitted(Connection connection) throws SQLException {
-        return super.readsCommitted(connection)
-                && (connection.getAutoCommit()
-                        || connection.getTransactionIsolation() != Connection.TRANSACTION_SERIALIZABLE);
+        return readsWithoutLocks(connection);
+    }
+
+    /** Under SERIALIZABLE every read in a transaction locks, so it would wait for the running call. */
+    static boolean readsWithoutLocks(Connection connection) throws SQLException {
+        int isolation = connection.getTransactionIsolation();
+        return isolation != Connection.TRANSACTION_READ_UNCOMMITTED
+                && (connection.getAutoCommit() || isolation != Connection.TRANSACTION_SERIALIZABLE);
     }
 
     /** A locking read sees the latest row, whatever the transaction's snapshot. */

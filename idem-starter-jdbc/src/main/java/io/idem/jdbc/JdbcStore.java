@@ -13,15 +13,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
+import org.springframework.jdbc.core.RowMapper;
 
 /** The table in one database. Behind a routing data source there is one of these for each database that calls reach. */
 final class JdbcStore extends Rows implements TableStore, AutoCloseable {
@@ -34,26 +32,30 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     /** Null when this store is for one database. */
     private final @Nullable Routing routing;
 
-    private final Map<DataSource, JdbcStore> pinned = new ConcurrentHashMap<>();
+    private final BooleanSupplier knowsItsDatabase;
 
-    JdbcStore(Dialect dialect, DataSource dataSource, Executor waiters) {
-        this(dialect, dataSource, Routing.behind(dataSource), waiters);
+    static JdbcStore on(DataSource dataSource, Dialect dialect, BooleanSupplier knowsItsDatabase) {
+        Routing routing = Routing.behind(dataSource);
+        Connections connections = new Connections(
+                dataSource,
+                routing == null ? () -> dataSource : routing::current,
+                new SparePools(),
+                Connections.newWaiters(),
+                dialect.hasNetwork());
+        return new JdbcStore(dialect, connections, routing, "", knowsItsDatabase);
     }
 
-    private JdbcStore(Dialect dialect, DataSource dataSource, @Nullable Routing routing, Executor waiters) {
-        this(
-                dialect,
-                new Connections(
-                        dataSource, routing == null ? () -> dataSource : routing::current, new SparePools(), waiters),
-                routing,
-                "");
-    }
-
-    private JdbcStore(Dialect dialect, Connections connections, @Nullable Routing routing, String route) {
+    private JdbcStore(
+            Dialect dialect,
+            Connections connections,
+            @Nullable Routing routing,
+            String route,
+            BooleanSupplier knowsItsDatabase) {
         super(dialect, connections::apart);
         this.connections = connections;
         this.routing = routing;
         this.route = route;
+        this.knowsItsDatabase = knowsItsDatabase;
         this.beside = new Rows(dialect, new Connector() {
             @Override
             public <T> T run(Session.Work<T> work) {
@@ -87,11 +89,37 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     @Override
     public List<StoredRecord> findByKey(Label wanted, Predicate<StoredRecord> hasItsId, int limit) {
         List<Object> parameters = List.of(wanted.namespace(), wanted.operation(), wanted.key(), limit);
-        String query = dialect.firstRows(dialect.sql.selectByKey);
+        return search(dialect.firstRows(dialect.sql.selectByKey), parameters, dialect::record).stream()
+                .filter(record -> record.label().hasKeyOf(wanted))
+                .toList();
+    }
+
+    @Override
+    public List<Bytes> erase(String namespace, String callerStart, Predicate<StoredRecord> chosen) {
+        List<Object> parameters = List.of(Label.readable(namespace), callerStart.replaceAll("[!%_]", "!$0") + "%");
+        // The ids first, since the results together may not fit in memory.
+        return search(dialect.sql.selectByCaller, parameters, (row, number) -> dialect.id(row)).stream()
+                .filter(id -> read(id).filter(record -> record.label().isCallIn(namespace)
+                                && record.label().caller().startsWith(callerStart)
+                                && chosen.test(record)
+                                && erase(record))
+                        .isPresent())
+                .toList();
+    }
+
+    private boolean erase(StoredRecord record) {
+        List<Object> parameters = List.of(UUID.randomUUID(), dialect.id(record.id()), record.owner());
+        return run(session ->
+                        session.update(record.isDone() ? dialect.sql.eraseDone : dialect.sql.eraseRunning, parameters))
+                == 1;
+    }
+
+    /** No index serves these, so they take as long as they take, and must lock nothing. */
+    private <T> List<T> search(String query, List<Object> parameters, RowMapper<T> mapper) {
         return run(session -> {
-            // No index serves this, so it takes as long as it takes, and must lock nothing.
-            Connections.waitForReplies(session.connection(), 0);
-            return dialect.atReadCommitted(session.connection(), own -> own.query(query, parameters, dialect::record));
+            connections.waitForReplies(session.connection(), 0);
+            return dialect.atReadCommitted(
+                    session.connection(), own -> dialect.prepare(own).query(query, parameters, mapper));
         });
     }
 
@@ -99,7 +127,10 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     public List<StoredRecord> findInDoubt(String namespace, int limit) {
         Label internal = Label.internal(namespace, "");
         List<Object> parameters = List.of(internal.namespace(), internal.operation(), limit);
-        return run(session -> session.query(dialect.firstRows(dialect.sql.selectInDoubt), parameters, dialect::record));
+        return run(session -> session.query(dialect.firstRows(dialect.sql.selectInDoubt), parameters, dialect::record))
+                .stream()
+                .filter(record -> record.label().isCallIn(namespace))
+                .toList();
     }
 
     /** The secret is kept in the audience column of a row that runs for ever, so that one insert stores it. */
@@ -117,18 +148,15 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
     @Override
     public boolean renew(Claim claim) {
-        return renewsOnSpare(claim) || super.renew(claim);
-    }
-
-    /** A false is checked by the caller, in case a wrapper around the application's pool chooses the schema. */
-    private boolean renewsOnSpare(Claim claim) {
+        if (claim.lease().isZero() || !connections.hasSpare()) {
+            return super.renew(claim);
+        }
         try {
-            return !claim.lease().isZero()
-                    && connections.hasSpare()
-                    && new Rows(dialect, connections::onSpare).renew(claim);
+            // A false is checked, in case a wrapper around the application's pool chooses the schema.
+            return new Rows(dialect, connections::onSpare).renew(claim) || super.renew(claim);
         } catch (StoreException e) {
-            LoggerFactory.getLogger(JdbcStore.class).debug("Renewing a lease through the application's pool", e);
-            return false;
+            // Not in the pool's line, which may be longer than the lease.
+            return beside.renew(claim);
         }
     }
 
@@ -139,9 +167,7 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
     @Override
     public Instant now() {
-        return home().run(session ->
-                        session.first("SELECT " + dialect.sql.now, List.of(), (row, number) -> dialect.time(row, 1)))
-                .orElseThrow();
+        return home().run(dialect::now);
     }
 
     @Override
@@ -150,7 +176,7 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
     }
 
     private JdbcStore home() {
-        return routing == null ? this : at(routing, routing.home());
+        return routing == null ? this : at(routing, routing.home);
     }
 
     @Override
@@ -158,20 +184,23 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
         return route;
     }
 
+    @Override
+    public boolean knowsItsDatabase() {
+        return knowsItsDatabase.getAsBoolean();
+    }
+
+    @Override
+    public boolean hasOneWriter() {
+        return dialect.hasOneWriter();
+    }
+
     /** The databases that this node has used. */
     Collection<DataSource> databases() {
-        return routing == null ? List.of(connections.application()) : pinned.keySet();
+        return routing == null ? List.of(connections.application()) : routing.inUse();
     }
 
     private JdbcStore at(Routing router, DataSource database) {
-        return pinned.computeIfAbsent(
-                database,
-                target -> new JdbcStore(
-                        dialect,
-                        new Connections(
-                                connections.application(), () -> target, connections.spares(), connections.waiters()),
-                        null,
-                        router.nameOf(target)));
+        return new JdbcStore(dialect, connections.to(database), null, router.nameOf(database), knowsItsDatabase);
     }
 
     private final class Joined extends Rows implements InTransaction {
@@ -187,14 +216,15 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
         @Override
         public boolean completeAheadOfResult(Claim claim) {
-            // No result is empty, so in the table that stands for one that is to follow.
-            return complete(claim, Bytes.EMPTY);
+            return write(
+                    dialect.sql.completeAhead,
+                    List.of(Bytes.EMPTY, claim.retention(), dialect.id(claim.id()), claim.owner()));
         }
 
         @Override
         public boolean holdForCommit(Claim claim) {
             JdbcStore apart = JdbcStore.this;
-            return run(session -> dialect.holdOwner(session, claim.id()))
+            return run(session -> dialect.holdOwner(session, claim))
                     .map(claim.owner()::equals)
                     // The transaction is older than the row, or is in another of the router's databases.
                     // InnoDB has also locked a row that is deleted, so a renewal of that would wait for this very

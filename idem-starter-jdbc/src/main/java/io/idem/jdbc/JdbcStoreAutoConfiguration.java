@@ -1,11 +1,10 @@
 package io.idem.jdbc;
 
 import io.idem.IdempotencySetupException;
-import io.idem.internal.config.Daemons;
 import io.idem.internal.config.Durations;
 import io.idem.spi.IdempotencyStore;
-import java.util.concurrent.Executors;
 import javax.sql.DataSource;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -34,7 +33,8 @@ public final class JdbcStoreAutoConfiguration {
     JdbcStore idemTable(
             JdbcStoreProperties properties,
             @IdempotencyDataSource ObjectProvider<DataSource> marked,
-            ObjectProvider<DataSource> all) {
+            ObjectProvider<DataSource> all,
+            ListableBeanFactory beans) {
         DataSource dataSource = marked.getIfAvailable(all::getIfUnique);
         if (dataSource == null) {
             throw new IdempotencySetupException(
@@ -45,9 +45,10 @@ public final class JdbcStoreAutoConfiguration {
         if (dataSource instanceof TransactionAwareDataSourceProxy proxy && proxy.getTargetDataSource() != null) {
             dataSource = proxy.getTargetDataSource();
         }
-        Dialect dialect = TableSetup.run(dataSource, properties);
-        // Idle threads end by themselves, so this pool needs no shutdown.
-        return new JdbcStore(dialect, dataSource, Executors.newCachedThreadPool(Daemons.named("idem-connection-")));
+        return JdbcStore.on(
+                dataSource,
+                TableSetup.run(dataSource, properties),
+                new Transparency(dataSource, properties.trustWrappers(), beans));
     }
 
     @Bean

@@ -12,6 +12,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param initializeSchema When idem creates the table if it is missing.
  * @param purgeInterval Pause between purges of expired rows. 0 turns the scheduled purge off.
  * @param dialect SQL to use. Detected from the database by default.
+ * @param trustWrappers Whether Redis may answer repeats although a wrapper around the pool, or Hibernate, could choose a
+ *     tenant's database without idem's knowing.
  */
 @ConfigurationProperties("idem.jdbc")
 public record JdbcStoreProperties(
@@ -19,10 +21,11 @@ public record JdbcStoreProperties(
         @DefaultValue("idem_record") String table,
         @DefaultValue("embedded") InitializeSchema initializeSchema,
         @DefaultValue("1m") String purgeInterval,
-        @Nullable Database dialect) {
+        @Nullable Database dialect,
+        @DefaultValue("false") boolean trustWrappers) {
 
     public enum InitializeSchema {
-        /** In an embedded H2 only. */
+        /** In an embedded H2, HSQLDB, Derby or SQLite only. */
         EMBEDDED,
         ALWAYS,
         NEVER
@@ -33,6 +36,8 @@ public record JdbcStoreProperties(
         MYSQL,
         MARIADB,
         H2,
+        /** Plain SQL, for any other database. */
+        STANDARD,
         /** PostgreSQL, MySQL or MariaDB behind ShardingSphere-JDBC. Ids are text, and every call is leased. */
         SHARDED
     }

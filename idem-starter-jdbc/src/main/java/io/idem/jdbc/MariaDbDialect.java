@@ -7,8 +7,9 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import org.springframework.util.CollectionUtils;
 
-/** MariaDB can set the lock wait to zero for one statement, and return the row from an upsert. */
+/** MariaDB can set the lock wait to zero for one statement, and run several in one round trip. */
 final class MariaDbDialect extends InnoDbDialect {
 
     private static final int LOCK_WAIT_TIMEOUT = 1205;
@@ -27,12 +28,14 @@ final class MariaDbDialect extends InnoDbDialect {
         withoutSnapshot = hasSnapshotIsolation ? "SET STATEMENT innodb_snapshot_isolation=OFF FOR " : "";
         withoutWaiting = "SET STATEMENT innodb_lock_wait_timeout=0"
                 + (hasSnapshotIsolation ? ", innodb_snapshot_isolation=OFF" : "") + " FOR ";
-        claim = withoutWaiting + upsert + " RETURNING " + sql.row;
+        // The handler keeps a busy row from being an error, which MariaDB's driver would log. Not RETURNING: under
+        // a handler the server leaves its result set unfinished, and the driver waits for ever.
+        String block = "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR " + LOCK_WAIT_TIMEOUT + " BEGIN END; %s"
+                + withoutWaiting + upsert + "; " + withoutSnapshot + sql.select + " FOR UPDATE; END";
+        claim = block.formatted("");
         // The commit ends a transaction that has done nothing but this read, so the method gets a snapshot of its own.
-        claimWithMark = """
-                BEGIN NOT ATOMIC IF NOT @@in_transaction THEN SET TRANSACTION ISOLATION LEVEL READ COMMITTED; %s; \
-                COMMIT AND NO CHAIN NO RELEASE; END IF; %s; END\
-                """.formatted(sql.select, claim);
+        claimWithMark = block.formatted("IF NOT @@in_transaction THEN SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
+                + sql.select + "; COMMIT AND NO CHAIN NO RELEASE; END IF; ");
     }
 
     @Override
@@ -42,24 +45,21 @@ final class MariaDbDialect extends InnoDbDialect {
         }
         List<Object> parameters = Statements.newRow(bid);
         parameters.add(0, markId);
-        try {
-            List<List<StoredRecord>> results = session.queryLast(2, claimWithMark, parameters, this::record);
-            return new Met(results.get(results.size() - 1).get(0), results.size() == 2 ? results.get(0) : null);
-        } catch (SQLException e) {
-            rethrowUnlessBusy(e);
-            return new Met(readCommitted(session, bid.id()).orElse(null), null);
-        }
+        parameters.add(bid.id());
+        List<List<StoredRecord>> results = session.queryLast(2, claimWithMark, parameters, this::record);
+        StoredRecord row = results.isEmpty() ? null : CollectionUtils.firstElement(results.get(results.size() - 1));
+        return row != null && row.id().equals(bid.id())
+                ? new Met(row, results.size() == 2 ? results.get(0) : null)
+                : new Met(readCommitted(session, bid.id()).orElse(null), null);
     }
 
     @Override
     Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
-        try {
-            return session.first(claim, Statements.newRow(bid), this::record);
-        } catch (SQLException e) {
-            rethrowUnlessBusy(e);
-            // The lock may be another repeat's, on a finished row.
-            return readCommitted(session, bid.id());
-        }
+        List<Object> parameters = Statements.newRow(bid);
+        parameters.add(bid.id());
+        Optional<StoredRecord> row = session.first(claim, parameters, this::record);
+        // The lock may be another repeat's, on a finished row.
+        return row.isPresent() ? row : readCommitted(session, bid.id());
     }
 
     @Override
@@ -70,20 +70,16 @@ final class MariaDbDialect extends InnoDbDialect {
                             Statements.replacement(bid, previousOwner))
                     == 1;
         } catch (SQLException e) {
-            rethrowUnlessBusy(e);
+            // The vendor code is the same through both drivers; the SQL state is not.
+            if (e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
+                throw e;
+            }
             return false;
         }
     }
 
     @Override
-    Optional<UUID> holdOwner(Session session, Bytes id) throws SQLException {
-        return holdOwner(session, withoutSnapshot, id);
-    }
-
-    /** The vendor code is the same through both drivers; the SQL state is not. */
-    private static void rethrowUnlessBusy(SQLException e) throws SQLException {
-        if (e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
-            throw e;
-        }
+    Optional<UUID> holdOwner(Session session, Claim bid) throws SQLException {
+        return holdOwner(session, withoutSnapshot, bid.id());
     }
 }

@@ -1,13 +1,16 @@
 package io.idem.jdbc;
 
+import io.idem.internal.key.Digest;
+import io.idem.internal.rules.DatabaseFailures;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
+import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import org.slf4j.LoggerFactory;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -53,15 +56,23 @@ final class MySqlDialect extends InnoDbDialect {
     }
 
     @Override
-    Optional<UUID> holdOwner(Session session, Bytes id) throws SQLException {
-        return holdOwner(session, "", id);
+    Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException {
+        return holdOwner(session, "", claim.id());
     }
 
-    /** A named lock outlives commit and rollback, so it is released by hand when the row's lock goes. */
-    private static <T> Optional<T> withNamedLock(Session session, Bytes id, Session.Work<Optional<T>> work)
+    /**
+     * A named lock outlives commit and rollback, so it is released by hand. That comes just before them, because
+     * afterwards Hibernate may have given the connection back.
+     */
+    private <T> Optional<T> withNamedLock(Session session, Bytes id, Session.Work<Optional<T>> work)
             throws SQLException {
-        // 64 characters, the most that a name may have.
-        String name = id.hex();
+        // Names are the whole server's. This one has 64 characters, the most that a name may have.
+        String name = new Digest()
+                .add(Objects.toString(session.connection().getCatalog(), ""))
+                .add(sql.table)
+                .add(id.array())
+                .full()
+                .hex();
         if (!session.first("SELECT GET_LOCK(?, 0)", List.of(name), (row, number) -> row.getInt(1) == 1)
                 .orElseThrow()) {
             return Optional.empty();
@@ -69,7 +80,7 @@ final class MySqlDialect extends InnoDbDialect {
         if (session.joined() && TransactionSynchronizationManager.isSynchronizationActive()) {
             TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                 @Override
-                public void afterCompletion(int status) {
+                public void beforeCompletion() {
                     release(session, name);
                 }
             });
@@ -84,9 +95,14 @@ final class MySqlDialect extends InnoDbDialect {
 
     private static void release(Session session, String name) {
         try {
-            session.execute("DO RELEASE_LOCK(?)", name);
+            session.execute("SELECT RELEASE_LOCK(?)", name);
         } catch (SQLException e) {
-            LoggerFactory.getLogger(MySqlDialect.class).debug("The lock goes with its broken connection", e);
+            if (DatabaseFailures.isCutOff(e)) {
+                // The lock has gone with its connection.
+                return;
+            }
+            throw StoreException.unanswered(
+                    "A named lock was not released, and holds up its key until the connection closes", e);
         }
     }
 }

@@ -3,8 +3,10 @@ package io.idem.jdbc;
 import java.sql.Connection;
 import java.util.Map;
 import javax.sql.DataSource;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.orm.jpa.EntityManagerFactoryInfo;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -26,6 +28,13 @@ final class OpenInView {
         return session == null || session.isTransactionInProgress()
                 ? null
                 : session.getJdbcCoordinator().getLogicalConnection().getPhysicalConnection();
+    }
+
+    /** Whether Hibernate chooses a tenant's database or schema after a connection has left its data source. */
+    static boolean hasTenants(ListableBeanFactory beans) {
+        return beans.getBeanProvider(EntityManagerFactoryInfo.class).stream()
+                .anyMatch(info -> info.getNativeEntityManagerFactory() instanceof SessionFactoryImplementor factory
+                        && factory.getSessionFactoryOptions().isMultiTenancyEnabled());
     }
 
     private static @Nullable SharedSessionContractImplementor connectedSession(DataSource dataSource) {

@@ -21,7 +21,7 @@ import org.springframework.util.CollectionUtils;
 final class PostgresDialect extends Dialect {
 
     private static final String SERIALIZATION_FAILURE = "40001";
-    private static final String IN_FAILED_TRANSACTION = "25P02";
+    static final String IN_FAILED_TRANSACTION = "25P02";
 
     /** A statement by itself, and inside a savepoint that is sent in the same round trip. */
     private record Guarded(String alone, String joined) {
@@ -38,7 +38,7 @@ final class PostgresDialect extends Dialect {
     private final boolean serializable;
 
     PostgresDialect(String table, Session probe) throws SQLException {
-        super(new Statements(table, "statement_timestamp()", "statement_timestamp() + ? * interval '1 millisecond'"));
+        super(statements(table));
         claim = Guarded.of("", """
                 WITH found AS (SELECT %2$s FROM %1$s WHERE id = ?), \
                 won AS (INSERT INTO %1$s (%3$s) SELECT %4$s \
@@ -59,6 +59,10 @@ final class PostgresDialect extends Dialect {
                                 .formatted(table, sql.replaceable));
         // The advisory lock holds off a takeover even where this transaction's snapshot is older than the row.
         hold = Guarded.of("SELECT pg_advisory_xact_lock_shared(?); ", sql.selectOwner + " FOR KEY SHARE");
+    }
+
+    static Statements statements(String table) {
+        return new Statements(table, "statement_timestamp()", "statement_timestamp() + ? * interval '1 millisecond'");
     }
 
     @Override
@@ -101,8 +105,8 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
-    Optional<UUID> holdOwner(Session session, Bytes id) throws SQLException {
-        return run(session, hold, List.of(lockKey(id), id), Dialect::owner).stream()
+    Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException {
+        return run(session, hold, List.of(lockKey(claim.id()), claim.id()), Dialect::owner).stream()
                 .findFirst();
     }
 

@@ -30,10 +30,7 @@ class Rows implements IdempotencyStore {
     }
 
     final <T> T run(Session.Work<T> work) {
-        return connector.run(session -> {
-            dialect.prepare(session);
-            return work.on(session);
-        });
+        return connector.run(session -> work.on(dialect.prepare(session)));
     }
 
     @Override
@@ -108,15 +105,18 @@ class Rows implements IdempotencyStore {
 
     @Override
     public Optional<StoredRecord> find(Bytes id) {
+        return read(id).filter(record -> !record.isExpired());
+    }
+
+    final Optional<StoredRecord> read(Bytes id) {
         return run(session -> session.joined() || dialect.readsCommitted(session.connection())
-                        ? dialect.readCommitted(session, id)
-                        : dialect.atReadCommitted(session.connection(), own -> dialect.read(own, id)))
-                .filter(record -> !record.isExpired());
+                ? dialect.readCommitted(session, id)
+                : dialect.atReadCommitted(session.connection(), own -> dialect.read(dialect.prepare(own), id)));
     }
 
     /** Every update sets a time in microseconds, so the count is right whether a driver counts found or changed rows. A
      * claim in a transaction has no lease to renew, and nobody else can touch it, so there it does not expire. */
-    private boolean write(String sql, List<?> parameters) {
+    final boolean write(String sql, List<?> parameters) {
         return run(session -> session.update(session.joined() ? sql : sql + dialect.sql.andNotExpired, parameters))
                 == 1;
     }

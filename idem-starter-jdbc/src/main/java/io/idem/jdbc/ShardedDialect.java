@@ -58,7 +58,10 @@ final class ShardedDialect extends Dialect {
 
     @Override
     <T> T atReadCommitted(Connection connection, Session.Work<T> work) throws SQLException {
-        return withConnectionAtReadCommitted(connection, work);
+        // Only InnoDB needs the level, and behind PostgreSQL's poolers a session's setting would stay for others.
+        return shards instanceof InnoDbDialect
+                ? withConnectionAtReadCommitted(connection, work)
+                : Connections.inOwnTransaction(connection, work);
     }
 
     @Override
@@ -125,7 +128,7 @@ final class ShardedDialect extends Dialect {
     }
 
     @Override
-    Optional<UUID> holdOwner(Session session, Bytes id) {
+    Optional<UUID> holdOwner(Session session, Claim claim) {
         return Optional.empty();
     }
 }

@@ -1,12 +1,18 @@
 package io.idem.jdbc;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.idem.internal.config.Daemons;
+import java.lang.ref.Cleaner;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.jdbc.DataSourceBuilder;
@@ -20,24 +26,47 @@ import org.springframework.core.InfrastructureProxy;
 final class SparePools implements AutoCloseable {
 
     private static final Logger log = LoggerFactory.getLogger(SparePools.class);
+    private static final String WRONG_CREDENTIALS = "28";
     private static final boolean HIKARI = Connections.isPresent("com.zaxxer.hikari.HikariDataSource");
 
-    private final Map<DataSource, Optional<DataSource>> pools = new ConcurrentHashMap<>();
+    private static final Cleaner CLEANER = Cleaner.create(Daemons.named("idem-spare-pools-"));
 
-    /** Null where none can be made. */
-    @Nullable
-    DataSource beside(DataSource original) {
-        return HIKARI ? pools.computeIfAbsent(original, Hikari::smallCopyOf).orElse(null) : null;
+    /** Weak, so that a tenant's pool that the application has dropped takes its spare with it. */
+    private final Map<DataSource, Optional<DataSource>> pools = Collections.synchronizedMap(new WeakHashMap<>());
+
+    boolean canOpenBeside(DataSource original) {
+        return beside(original).isPresent();
     }
 
-    /** Whether the data source is the pool itself, so that no wrapper can choose another database or schema. */
-    static boolean isPlainPool(DataSource original) {
-        return HIKARI && Hikari.isPool(original);
+    Connection openBeside(DataSource original) throws SQLException {
+        Optional<DataSource> spare = beside(original);
+        try {
+            return spare.orElseThrow().getConnection();
+        } catch (SQLException e) {
+            if (!String.valueOf(e.getSQLState()).startsWith(WRONG_CREDENTIALS)) {
+                throw e;
+            }
+            // The password has been rotated since the settings were copied.
+            if (pools.remove(original, spare)) {
+                CompletableFuture.delayedExecutor(1, TimeUnit.MINUTES).execute(() -> spare.ifPresent(Hikari::close));
+            }
+            return beside(original).orElseThrow(() -> e).getConnection();
+        }
+    }
+
+    private Optional<DataSource> beside(DataSource original) {
+        return HIKARI ? pools.computeIfAbsent(original, SparePools::copyOf) : Optional.empty();
+    }
+
+    private static Optional<DataSource> copyOf(DataSource original) {
+        Optional<DataSource> copy = Hikari.smallCopyOf(original);
+        copy.ifPresent(pool -> CLEANER.register(original, () -> Hikari.close(pool)));
+        return copy;
     }
 
     @Override
     public void close() {
-        pools.values().forEach(pool -> pool.ifPresent(Hikari::close));
+        pools.forEach((original, pool) -> pool.ifPresent(Hikari::close));
     }
 
     /** Apart, so that HikariCP stays optional. */
@@ -49,7 +78,8 @@ final class SparePools implements AutoCloseable {
                 if (original.isWrapperFor(HikariDataSource.class)) {
                     original.unwrap(HikariDataSource.class).copyStateTo(copy);
                 } else {
-                    copy = DataSourceBuilder.derivedFrom(original)
+                    copy = DataSourceBuilder.derivedFrom(
+                                    Objects.requireNonNullElse(Router.wrappedBy(original), original))
                             .type(HikariDataSource.class)
                             .build();
                 }
@@ -70,10 +100,6 @@ final class SparePools implements AutoCloseable {
             copy.setConnectionTimeout(1_000);
             copy.setInitializationFailTimeout(-1);
             return Optional.of(copy);
-        }
-
-        static boolean isPool(DataSource source) {
-            return source instanceof HikariDataSource;
         }
 
         static void close(DataSource pool) {

@@ -38,8 +38,20 @@ final class Statements {
     /** A running row keeps its note where a done one has its result. */
     final String renewWithNote;
 
+    /** Changes a row without ending or starting its lease. */
+    final String prolong;
+
     final String complete;
+    /** No result is empty, so that stands for one that is to follow. A state does where empty may be stored as null. */
+    final String completeAhead;
+
     final String release;
+
+    /** These take the new owner, the id and the old owner. */
+    final String eraseDone;
+
+    final String eraseRunning;
+    final String selectByCaller;
     final String selectInDoubt;
     final String selectByKey;
     final String selectExpired;
@@ -60,7 +72,10 @@ final class Statements {
         this.later = later;
         this.table = table;
         this.now = now;
-        row = columns + ", " + now + " AS read_at";
+        // Only here can the database be one that takes an empty text for null, and needs to be told a parameter's type.
+        boolean portable = now.equals(Session.NOW);
+        String inNamespace = portable ? "(namespace = ? OR namespace IS NULL)" : "namespace = ?";
+        row = columns + ", " + (portable ? "COALESCE(" + now + ", created_at)" : now) + " AS read_at";
         values = "?, %d, 'running', ?, ?, ?, ?, ?, ?, ?, ?, %s, %s, %s, ?"
                 .formatted(StoredRecord.FORMAT, now, later, later);
         insert = "INSERT INTO %s (%s) VALUES (%s)".formatted(table, columns, values);
@@ -76,20 +91,32 @@ final class Statements {
                 .formatted(now);
         renew = "UPDATE %s SET lease_until = %s, expires_at = %2$s WHERE id = ? AND owner = ? AND state = 'running'"
                 .formatted(table, later);
+        prolong = "UPDATE %s SET expires_at = %s WHERE id = ? AND owner = ?".formatted(table, later);
         renewWithNote = renew.replace(" SET ", " SET result = ?, ");
         complete =
                 "UPDATE %s SET state = 'done', result = ?, lease_until = %s, expires_at = %s WHERE id = ? AND owner = ?"
                         .formatted(table, now, later);
+        completeAhead = portable ? complete.replace("'done'", "'ahead'") : complete;
+        String erase = "UPDATE %s SET owner = ?, idem_key = '', caller = '', trace_id = ''".formatted(table);
+        eraseDone = erase + ", result = NULL WHERE id = ? AND owner = ? AND state <> 'running'";
+        eraseRunning = erase + " WHERE id = ? AND owner = ? AND state = 'running'";
+        selectByCaller = "SELECT id FROM %s WHERE %s AND caller LIKE ? ESCAPE '!'".formatted(table, inNamespace);
         release = "DELETE FROM %s WHERE id = ? AND owner = ?".formatted(table);
         selectInDoubt = """
                 SELECT %s FROM %s WHERE state = 'running' AND lease_until <= %s AND expires_at > %3$s \
-                AND namespace = ? AND operation <> ? ORDER BY lease_until\
-                """.formatted(row, table, now);
-        selectByKey = "SELECT %s FROM %s WHERE namespace = ? AND operation = ? AND idem_key = ? AND expires_at > %s"
-                .formatted(row, table, now);
+                AND %4$s AND operation <> ? ORDER BY lease_until\
+                """.formatted(row, table, now, inNamespace);
+        selectByKey =
+                "SELECT %s FROM %s WHERE %s AND operation = ? AND idem_key = ? AND expires_at > %s ORDER BY created_at"
+                        .formatted(row, table, inNamespace, now);
         andNotExpired = " AND expires_at > " + now;
         selectExpired = "SELECT id FROM %s WHERE expires_at <= %s ORDER BY expires_at".formatted(table, now);
         delete = "DELETE FROM %s WHERE id = ?".formatted(table);
+    }
+
+    /** For a dialect that binds its times. */
+    static Statements withBoundTimes(String table) {
+        return new Statements(table, Session.NOW, "?");
     }
 
     Statements withFormatColumnAs(String spelling) {

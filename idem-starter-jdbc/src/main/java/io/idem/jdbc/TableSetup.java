@@ -1,7 +1,9 @@
 package io.idem.jdbc;
 
 import io.idem.IdempotencySetupException;
+import io.idem.internal.store.Rehearsal;
 import io.idem.jdbc.JdbcStoreProperties.Database;
+import io.idem.spi.StoreException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -11,11 +13,12 @@ import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
-/** At start-up: finds the dialect, creates the table if asked to, and checks that it is there. */
+/** At start-up: finds the dialect, creates the table if asked to, and tries a claim in it. */
 final class TableSetup {
 
     private static final Logger log = LoggerFactory.getLogger(TableSetup.class);
@@ -31,10 +34,10 @@ final class TableSetup {
                     "Use letters, digits and underscores, with a schema and a dot before them if needed.");
         }
         Routing routing = Routing.behind(dataSource);
-        Dialect dialect = setUpHome(routing == null ? dataSource : routing.home(), properties);
+        Dialect dialect = setUpHome(routing == null ? dataSource : routing.home, properties);
         if (routing != null) {
             routing.databases()
-                    .filter(database -> database != routing.home())
+                    .filter(database -> database != routing.home)
                     .forEach(database -> setUpRouted(database, routing.nameOf(database), properties));
         }
         return dialect;
@@ -44,6 +47,7 @@ final class TableSetup {
         try (Connection connection = database.getConnection()) {
             Dialect dialect = prepare(connection, properties);
             check(connection, dialect);
+            rehearse(connection, dialect);
             return dialect;
         } catch (SQLException e) {
             throw new IdempotencySetupException(
@@ -84,7 +88,7 @@ final class TableSetup {
                 switch (properties.initializeSchema()) {
                     case ALWAYS -> true;
                     case NEVER -> false;
-                    case EMBEDDED -> kind == Database.H2 && !metadata.getURL().matches("jdbc:h2:(tcp|ssl):.*");
+                    case EMBEDDED -> Vendor.isEmbedded(metadata);
                 };
         if (create) {
             create(connection, dialect);
@@ -98,23 +102,24 @@ final class TableSetup {
             case MYSQL -> new MySqlDialect(table, probe);
             case MARIADB -> new MariaDbDialect(table, probe);
             case H2 -> new H2Dialect(table);
+            case STANDARD ->
+                new StandardDialect(table, Vendor.of(probe.connection().getMetaData()));
             case SHARDED ->
                 new ShardedDialect(dialectOf(detect(probe.connection().getMetaData()), table, probe));
         };
     }
 
     private static Database detect(DatabaseMetaData metadata) throws SQLException {
-        String product = metadata.getDatabaseProductName();
-        return switch (product) {
-            case "PostgreSQL" -> Database.POSTGRESQL;
-            case "H2" -> Database.H2;
-            // MySQL's driver calls every server MySQL.
-            case "MySQL", "MariaDB" ->
-                metadata.getDatabaseProductVersion().contains("MariaDB") ? Database.MARIADB : Database.MYSQL;
-            default ->
-                throw new IdempotencySetupException(
-                        "idem's table does not run on " + product + ".",
-                        "Use PostgreSQL, MySQL, MariaDB or H2, or set idem.jdbc.enabled=false and use Redis.");
+        String version = metadata.getDatabaseProductVersion();
+        return switch (Vendor.of(metadata)) {
+            case POSTGRESQL -> Database.POSTGRESQL;
+            case H2 -> Database.H2;
+            // MySQL's driver calls every server MySQL, and may put 5.5.5 before MariaDB's version.
+            case MYSQL ->
+                version.matches(".*TiDB.*|5\\.[67]\\..*|(5\\.5\\.5-)?10\\.[0-5]\\..*")
+                        ? Database.STANDARD
+                        : version.contains("MariaDB") ? Database.MARIADB : Database.MYSQL;
+            default -> Database.STANDARD;
         };
     }
 
@@ -127,7 +132,7 @@ final class TableSetup {
         // Two nodes that start together may trip over each other. The check that follows decides.
         populator.setContinueOnError(true);
         Connections.committed(connection, session -> {
-            populator.populate(connection);
+            populator.populate(Pools.pastFilters(connection));
             return true;
         });
     }
@@ -147,9 +152,42 @@ final class TableSetup {
         }
     }
 
+    /** Every kind of statement that a call or the purge sends, in a transaction that is rolled back. */
+    private static void rehearse(Connection connection, Dialect dialect) {
+        try {
+            Connections.inOwnTransaction(connection, own -> {
+                Session session = dialect.prepare(new Session(connection, true));
+                Rehearsal.on(new Rows(dialect, new Rows.Connector() {
+                    @Override
+                    public <T> T run(Session.Work<T> work) {
+                        try {
+                            return work.on(session);
+                        } catch (SQLException e) {
+                            throw StoreException.notApplied("The statement has failed", e);
+                        }
+                    }
+                }));
+                dialect.lockExpired(session, 1);
+                connection.rollback();
+                return true;
+            });
+        } catch (SQLException | StoreException e) {
+            throw new IdempotencySetupException(
+                    "The database refuses idem's statements: "
+                            + NestedExceptionUtils.getMostSpecificCause(e).getMessage(),
+                    "Let the user select, insert, update and delete in " + dialect.sql.table
+                            + ", on a server that takes writes."
+                            + (dialect instanceof StandardDialect
+                                    ? " Compare the table with io/idem/jdbc/" + dialect.schema() + "."
+                                    : " If it lacks this dialect's locks or syntax, set idem.jdbc.dialect=standard."),
+                    e);
+        }
+    }
+
     private static void read(Connection connection, Dialect dialect) throws SQLException {
         Connections.committed(connection, session -> {
-            session.execute("SELECT " + dialect.sql.row + " FROM " + dialect.sql.table + " WHERE 1 = 0");
+            dialect.prepare(session)
+                    .execute("SELECT " + dialect.sql.row + " FROM " + dialect.sql.table + " WHERE 1 = 0");
             return true;
         });
     }

@@ -2,16 +2,24 @@ package io.idem.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import io.idem.internal.key.Digest;
 import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
 import io.idem.spi.Label;
 import io.idem.test.SearchContract;
 import io.idem.test.StoreContract;
 import io.idem.test.TransactionContract;
 import io.idem.testservers.Database;
 import io.idem.testservers.DatabaseServer;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -51,6 +59,75 @@ class JdbcStoreTest {
         }
     }
 
+    @Nested
+    class StandardOnPostgres extends On {
+        StandardOnPostgres() {
+            super(standard(DatabaseServer.postgres().newDatabase().properties()));
+        }
+    }
+
+    @Nested
+    class StandardOnMariaDb extends On {
+        StandardOnMariaDb() {
+            super(standard(DatabaseServer.mariadb().newDatabase().properties()));
+        }
+    }
+
+    @Nested
+    class OraclesTableInH2 extends On {
+        OraclesTableInH2() {
+            super(inH2Mode("Oracle", "oracle"));
+        }
+    }
+
+    @Nested
+    class SqlServersTableInH2 extends On {
+        SqlServersTableInH2() {
+            super(inH2Mode("MSSQLServer", "sqlserver"));
+        }
+    }
+
+    @Nested
+    class Hsqldb extends Leased {
+        Hsqldb() {
+            super(Map.of("spring.datasource.url", "jdbc:hsqldb:mem:" + UUID.randomUUID()));
+        }
+    }
+
+    @Nested
+    class Derby extends Leased {
+        Derby() {
+            super(Map.of("spring.datasource.url", "jdbc:derby:memory:" + UUID.randomUUID() + ";create=true"));
+        }
+    }
+
+    @Nested
+    class Sqlite extends Leased {
+        Sqlite() {
+            super(Map.of("spring.datasource.url", "jdbc:sqlite:target/" + UUID.randomUUID() + ".db?synchronous=OFF"));
+        }
+    }
+
+    static {
+        System.setProperty("derby.stream.error.file", "target/derby.log");
+    }
+
+    private static Map<String, String> standard(Map<String, String> database) {
+        Map<String, String> properties = new HashMap<>(database);
+        properties.put("idem.jdbc.dialect", "standard");
+        return properties;
+    }
+
+    private static Map<String, String> inH2Mode(String mode, String ddl) {
+        return standard(Map.of(
+                "spring.datasource.url",
+                Database.h2().url() + ";MODE=" + mode,
+                "spring.sql.init.schema-locations",
+                "classpath:io/idem/jdbc/schema-" + ddl + ".sql",
+                "idem.jdbc.initialize-schema",
+                "never"));
+    }
+
     private static Map<String, String> asMySql(Database database) {
         Map<String, String> properties = new HashMap<>(database.properties());
         properties.put("spring.datasource.url", database.url().replace("jdbc:mariadb:", "jdbc:mysql:"));
@@ -58,18 +135,32 @@ class JdbcStoreTest {
         return properties;
     }
 
-    @EnableAutoConfiguration
+    @EnableAutoConfiguration(
+            excludeName = "org.springframework.boot.autoconfigure.orm.jpa.HibernateJpaAutoConfiguration")
     static class Application {}
 
-    @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-    abstract static class On implements StoreContract, SearchContract, TransactionContract {
-
-        private final ConfigurableApplicationContext context;
+    abstract static class On extends Leased implements TransactionContract {
 
         On(Map<String, String> database) {
+            super(database);
+        }
+
+        @Override
+        public TransactionOperations transactions() {
+            return context.getBean(TransactionOperations.class);
+        }
+    }
+
+    /** For a database in which no second writer gets past an open claim. */
+    @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+    abstract static class Leased implements StoreContract, SearchContract {
+
+        final ConfigurableApplicationContext context;
+
+        Leased(Map<String, String> database) {
             context = new SpringApplicationBuilder(Application.class)
-                    .properties(Map.<String, Object>copyOf(database))
                     .properties("idem.jdbc.initialize-schema=always")
+                    .properties(Map.<String, Object>copyOf(database))
                     .run();
         }
 
@@ -83,9 +174,29 @@ class JdbcStoreTest {
             return context.getBean(JdbcStore.class);
         }
 
-        @Override
-        public TransactionOperations transactions() {
-            return context.getBean(TransactionOperations.class);
+        @Test
+        void thePurgeDeletesWhatHasExpiredAndNothingElse() {
+            Label label = new Label("", "purged", "", "", "");
+            List<Claim> claims = Stream.of(Duration.ofMillis(1), Claim.FOREVER)
+                    .map(retention -> new Claim(
+                            new Digest().add(retention.toString()).full(),
+                            UUID.randomUUID(),
+                            Bytes.of(new byte[16]),
+                            Bytes.EMPTY,
+                            label,
+                            Duration.ZERO,
+                            retention))
+                    .toList();
+            claims.forEach(store()::claim);
+            await().until(() -> store().find(claims.get(0).id()).isEmpty());
+
+            context.getBean(IdempotencyPurge.class).purge(context.getBean(DataSource.class));
+
+            assertThat(store().read(claims.get(0).id())).isEmpty();
+            assertThat(store().findInDoubt("", 10)).singleElement().satisfies(kept -> {
+                assertThat(kept.label()).isEqualTo(label);
+                assertThat(kept.audience()).isEqualTo(Bytes.EMPTY);
+            });
         }
 
         @Test

@@ -1,82 +1,71 @@
 package io.idem.redis;
 
+import io.idem.internal.config.Occasionally;
 import io.idem.spi.StoreException;
-import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.RedisException;
-import io.lettuce.core.RedisFuture;
-import io.lettuce.core.RedisNoScriptException;
-import java.time.Duration;
-import java.util.Objects;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
+import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Sends commands under idem's own time-out, which leaves the application's other uses of Redis alone. */
-record Commands(Connector connector, Duration timeout) {
+/** Runs scripts under idem's own time-out, which leaves the application's other uses of Redis alone. */
+final class Commands {
 
-    @SuppressWarnings("TypeParameterUnusedInFormals") // The script decides the type of its reply.
-    <T> T eval(Script script, byte[] key, byte[]... arguments) {
-        byte[][] keys = {key};
+    private static final Logger log = LoggerFactory.getLogger(Commands.class);
+
+    final Connector connector;
+    private final Replication replication;
+    private final Occasionally refusalLog = new Occasionally();
+
+    Commands(Connector connector, Replication replication) {
+        this.connector = connector;
+        this.replication = replication;
+    }
+
+    List<Object> eval(Script script, byte[] key, byte[]... arguments) {
+        Link.Call call = new Link.Call(script, true, key, arguments);
+        int replicas = script == Script.FIND ? 0 : replication.replicasFor(key);
+        return send(link -> {
+            Link.Reply reply = evalOrLoad(link, call, replicas);
+            if (reply.confirmed() < replicas && script.hasWritten(reply.values())) {
+                throw StoreException.unanswered(
+                        "No replica has confirmed idem's write", new TimeoutException("WAIT " + replicas));
+            }
+            return reply.values();
+        });
+    }
+
+    private static Link.Reply evalOrLoad(Link link, Link.Call call, int replicas) {
         try {
-            return send(link -> link.commands().<T>evalsha(script.sha1, script.output, keys, arguments));
+            return link.eval(call, replicas);
         } catch (StoreException e) {
-            if (!(e.getCause() instanceof RedisNoScriptException)) {
+            if (!Replies.isRefusal(e, "NOSCRIPT")) {
                 throw e;
             }
             // After a restart, a failover or SCRIPT FLUSH. This also caches the script again.
-            return send(link -> link.commands().<T>eval(script.text, script.output, keys, arguments));
+            return link.eval(call.withText(), replicas);
         }
     }
 
-    <T> T send(Function<Link, RedisFuture<T>> command) {
-        Link link = link();
+    <T> T send(Function<Link, T> command) {
+        Link link = connector.link();
         try {
-            return await(command.apply(link), timeout);
-        } catch (RedisException e) {
-            connector.drop(link, e);
-            throw StoreException.notApplied("The connection to Redis is closed", e);
-        } catch (StoreException e) {
-            if (needsNewConnection(e)) {
-                connector.drop(link, Objects.requireNonNullElse(e.getCause(), e));
+            return command.apply(link);
+        } catch (RuntimeException e) {
+            StoreException failure = Replies.failure(e);
+            if (needsNewConnection(failure)) {
+                connector.drop(link, failure);
+            } else if (Replies.refusalIn(failure) != null && refusalLog.isDue()) {
+                log.warn(failure.getMessage());
             }
-            throw e;
-        }
-    }
-
-    Link link() {
-        try {
-            return connector.link(timeout);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw StoreException.notApplied("Interrupted while waiting for a connection to Redis", e);
-        }
-    }
-
-    static <T> T await(RedisFuture<T> reply, Duration timeout) {
-        try {
-            return reply.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
-        } catch (ExecutionException e) {
-            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-            throw cause instanceof RedisCommandExecutionException
-                    ? StoreException.notApplied("Redis refused idem's command", cause)
-                    : StoreException.unanswered("The connection to Redis broke", cause);
-        } catch (TimeoutException | CancellationException | InterruptedException e) {
-            // This keeps Lettuce from sending it again after a reconnect. What was sent already may still run.
-            reply.cancel(false);
-            if (e instanceof InterruptedException) {
-                Thread.currentThread().interrupt();
-            }
-            throw StoreException.unanswered("Redis did not answer within " + timeout.toMillis() + " ms", e);
+            throw failure;
         }
     }
 
     /** A master that has become a replica still answers, but only a new connection finds its successor. */
     private static boolean needsNewConnection(StoreException e) {
-        Throwable cause = e.getCause();
-        return cause instanceof RedisCommandExecutionException
-                ? String.valueOf(cause.getMessage()).matches("(?s).*(READONLY|CLUSTERDOWN|MASTERDOWN).*")
-                : !(cause instanceof InterruptedException);
+        return Replies.refusalIn(e) != null && !e.mayHaveApplied()
+                ? Replies.isRefusal(e, "READONLY|CLUSTERDOWN|MASTERDOWN")
+                : !(e.getCause() instanceof InterruptedException);
     }
 }

@@ -4,29 +4,28 @@ import io.idem.IdempotencySetupException;
 import io.idem.internal.config.Daemons;
 import io.idem.spi.StoreException;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a connection of idem's own, made by the application's client. The shared one queues commands without bound while
- * Redis is away, and backs off for up to half a minute. This one is dropped at the first failure and replaced in the
- * background, so callers learn at once that Redis is away, and use it again as soon as it is back.
+ * Keeps the link to Redis. It is dropped at the first failure and replaced in the background, so callers learn at once
+ * that Redis is away, and use it again as soon as it is back.
  */
 final class Connector implements AutoCloseable {
 
     private static final Logger log = LoggerFactory.getLogger(Connector.class);
-
-    private static final Duration RETRY_PAUSE = Duration.ofMillis(250);
+    private static final Duration PAUSE = Duration.ofMillis(250);
 
     /** A try on a frozen server hangs for the client's whole time-out, while its replica may have taken over. */
     private static final Duration TRY_PATIENCE = Duration.ofSeconds(3);
@@ -34,52 +33,51 @@ final class Connector implements AutoCloseable {
     /** The first try also loads the client's classes, and is the one whose check can stop the application's start. */
     private static final Duration FIRST_TRY_PATIENCE = Duration.ofSeconds(10);
 
-    private static final Duration SHORT_LIFE = Duration.ofSeconds(1);
+    /** A server that takes connections and refuses writes would otherwise get a new connection for each call. */
+    private static final Duration SHORTEST_LIFE = Duration.ofSeconds(1);
 
     private final Supplier<Link> opener;
-    private final Consumer<Link> check;
-    private final Duration grace;
-    private final ExecutorService threads = Executors.newCachedThreadPool(Daemons.named("idem-redis-"));
+    private final Inspection inspection;
+    private final Duration timeout;
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(Daemons.named("idem-redis-"));
+    private final ExecutorService openers = Executors.newCachedThreadPool(Daemons.named("idem-redis-connection-"));
     private final AtomicReference<@Nullable Link> current = new AtomicReference<>();
 
-    private volatile long connectedAt = System.nanoTime() - SHORT_LIFE.toNanos();
-
-    /** The try that is under way, or the last one. */
+    /** The try that is under way or about to be, or else the last one. */
     private volatile CompletableFuture<Link> attempt = new CompletableFuture<>();
 
-    /**
-     * @param check throws if the server cannot be used
-     * @param grace how long commands on a dropped connection may still get their replies
-     */
-    Connector(Supplier<Link> opener, Consumer<Link> check, Duration grace) {
+    private volatile String reported = "";
+    private long connectedAt = System.nanoTime() - SHORTEST_LIFE.toNanos();
+
+    Connector(Supplier<Link> opener, Inspection inspection, Duration timeout) {
         this.opener = opener;
-        this.check = check;
-        this.grace = grace;
+        this.inspection = inspection;
+        this.timeout = timeout;
     }
 
-    /** Makes the first try. An absent server does not stop the application's start; an unsafe one does. */
-    void start() throws InterruptedException {
+    /** Makes the first try, and returns its failure. */
+    @Nullable
+    Throwable start() {
         Throwable failure = tryOnce(FIRST_TRY_PATIENCE);
-        if (failure instanceof IdempotencySetupException unsafe) {
-            throw unsafe;
-        }
-        if (failure != null) {
-            log.warn("Redis does not answer; idem keeps trying: {}", failure.toString());
-            threads.execute(this::reconnect);
-        }
+        Daemons.repeat(timer, PAUSE, this::keepUp);
+        return failure;
     }
 
     boolean isConnected() {
         return current.get() != null;
     }
 
-    /** Returns the connection, waiting so long for a try that is under way. */
-    Link link(Duration patience) throws InterruptedException {
+    /** Returns the link, waiting for a try that is under way. */
+    Link link() {
         Link link = current.get();
         try {
-            return link != null ? link : attempt.get(patience.toNanos(), TimeUnit.NANOSECONDS);
-        } catch (ExecutionException | TimeoutException e) {
-            throw StoreException.notApplied("There is no connection to Redis", e);
+            return link != null ? link : attempt.get(timeout.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException | TimeoutException | InterruptedException e) {
+            if (e instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+            }
+            throw StoreException.notApplied("Redis is not in use. " + reported, null);
         }
     }
 
@@ -89,37 +87,57 @@ final class Connector implements AutoCloseable {
                 return;
             }
             attempt = new CompletableFuture<>();
-            threads.execute(this::reconnect);
         }
-        log.warn("Redis has stopped answering; idem keeps trying: {}", reason.toString());
-        CompletableFuture.delayedExecutor(grace.toNanos(), TimeUnit.NANOSECONDS, Runnable::run)
+        report(reason);
+        // Commands that are under way may still get their replies.
+        CompletableFuture.delayedExecutor(timeout.toNanos(), TimeUnit.NANOSECONDS, Runnable::run)
                 .execute(link::close);
     }
 
-    private void reconnect() {
-        try {
-            // A server that takes connections and refuses writes would otherwise get a new connection for each call.
-            if (System.nanoTime() - connectedAt < SHORT_LIFE.toNanos()) {
-                Thread.sleep(SHORT_LIFE.toMillis());
+    /** A policy can change, and a replica can come or go, under a connection that stays. */
+    private void keepUp() {
+        Link link = current.get();
+        if (link != null && inspection.alone()) {
+            try {
+                inspection.check(link);
+            } catch (RuntimeException e) {
+                drop(link, e);
             }
-            boolean reported = false;
-            for (Throwable failure = tryOnce(TRY_PATIENCE); failure != null; failure = tryOnce(TRY_PATIENCE)) {
-                if (failure instanceof IdempotencySetupException && !reported) {
-                    log.error("Redis answers, but idem will not use it. {}", failure.getMessage());
-                    reported = true;
-                }
-                Thread.sleep(RETRY_PAUSE.toMillis());
+        } else if (link == null && System.nanoTime() - connectedAt >= SHORTEST_LIFE.toNanos()) {
+            Throwable failure = tryOnce(TRY_PATIENCE);
+            if (failure != null) {
+                report(failure);
+            } else {
+                reported = "";
+                log.info("Redis answers again");
             }
-            log.info("Redis answers again");
-        } catch (InterruptedException closing) {
-            Thread.currentThread().interrupt();
         }
     }
 
-    private @Nullable Throwable tryOnce(Duration patience) throws InterruptedException {
+    /** One line for each kind of trouble, however long it lasts. */
+    void report(Throwable failure) {
+        String refusal = Replies.refusalIn(failure);
+        boolean unsafe = failure instanceof IdempotencySetupException;
+        String trouble = unsafe
+                ? "Redis answers, but idem will not use it. " + failure.getMessage()
+                : refusal != null ? "Redis refuses idem, which keeps trying: " + refusal : "It does not answer.";
+        if (trouble.equals(reported)) {
+            return;
+        }
+        reported = trouble;
+        if (unsafe) {
+            log.error(trouble);
+        } else if (refusal != null) {
+            log.warn(trouble);
+        } else {
+            log.warn("Redis cannot be used now; idem keeps trying: {}", failure.getMessage());
+        }
+    }
+
+    private @Nullable Throwable tryOnce(Duration patience) {
         CompletableFuture<Link> result = attempt.isDone() ? new CompletableFuture<>() : attempt;
         attempt = result;
-        CompletableFuture<Link> opening = CompletableFuture.supplyAsync(this::openChecked, threads);
+        CompletableFuture<Link> opening = CompletableFuture.supplyAsync(this::openChecked, openers);
         try {
             Link link = opening.get(patience.toNanos(), TimeUnit.NANOSECONDS);
             synchronized (this) {
@@ -128,8 +146,11 @@ final class Connector implements AutoCloseable {
                 result.complete(link);
             }
             return null;
-        } catch (ExecutionException | TimeoutException e) {
-            Throwable failure = e.getCause() != null ? e.getCause() : e;
+        } catch (ExecutionException | TimeoutException | InterruptedException e) {
+            if (e instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+            }
+            Throwable failure = Objects.requireNonNullElse(e.getCause(), e);
             result.completeExceptionally(failure);
             var unused = opening.thenAccept(Link::close);
             return failure;
@@ -139,7 +160,7 @@ final class Connector implements AutoCloseable {
     private Link openChecked() {
         Link link = opener.get();
         try {
-            check.accept(link);
+            inspection.check(link);
             return link;
         } catch (RuntimeException e) {
             link.close();
@@ -149,7 +170,8 @@ final class Connector implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        threads.shutdownNow();
+        timer.shutdownNow();
+        openers.shutdownNow();
         Link link = current.getAndSet(null);
         if (link != null) {
             link.close();

@@ -1,44 +1,58 @@
 package io.idem.redis;
 
-import io.lettuce.core.AbstractRedisClient;
-import io.lettuce.core.RedisClient;
-import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.cluster.RedisClusterClient;
-import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
-import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
-import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
-import io.lettuce.core.codec.ByteArrayCodec;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** One connection, to a server, a Sentinel's master or a cluster. */
-record Link(StatefulConnection<byte[], byte[]> connection, RedisClusterAsyncCommands<byte[], byte[]> commands) {
+/** The way to a Redis through one of its clients. Every method waits no longer than idem's time-out. */
+interface Link {
 
-    /** Blocks for as long as the client's own time-outs allow. */
-    static Link open(AbstractRedisClient client) {
-        if (client instanceof RedisClusterClient cluster) {
-            // By default the client never looks again, and would not learn of a failover.
-            cluster.refreshPartitions();
-            StatefulRedisClusterConnection<byte[], byte[]> connection = cluster.connect(ByteArrayCodec.INSTANCE);
-            return new Link(connection, connection.async());
+    /**
+     * A script with its key and arguments.
+     *
+     * @param byDigest whether to send the script's digest in place of its text
+     */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Call(Script script, boolean byDigest, byte[] key, byte[][] arguments) {
+
+        Call withText() {
+            return new Call(script, false, key, arguments);
         }
-        StatefulRedisConnection<byte[], byte[]> connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
-        return new Link(connection, connection.async());
-    }
 
-    /** The servers that hold keys. */
-    List<RedisClusterAsyncCommands<byte[], byte[]>> masters() {
-        if (!(connection instanceof StatefulRedisClusterConnection<byte[], byte[]> cluster)) {
-            return List.of(commands);
+        /** What follows {@code EVAL} or {@code EVALSHA}. */
+        byte[][] words() {
+            return Stream.concat(
+                            Stream.of(byDigest ? script.sha1 : script.text, "1").map(RecordFormat::utf8),
+                            Stream.concat(Stream.of(key), Stream.of(arguments)))
+                    .toArray(byte[][]::new);
         }
-        return cluster.getPartitions().stream()
-                .filter(node -> node.is(RedisClusterNode.NodeFlag.UPSTREAM) && !node.hasNoSlots())
-                .<RedisClusterAsyncCommands<byte[], byte[]>>map(
-                        node -> cluster.getConnection(node.getNodeId()).async())
-                .toList();
     }
 
-    void close() {
-        var unused = connection.closeAsync();
+    /** @param confirmed how many replicas have what the script wrote */
+    record Reply(List<Object> values, long confirmed) {}
+
+    /** @param cursor {@code 0} on the last page */
+    record Page(String cursor, List<byte[]> keys) {}
+
+    /** A server that holds keys. */
+    interface Master {
+
+        boolean holds(int slot);
+
+        void ping();
+
+        /** The text of {@code INFO}. */
+        String info();
+
+        Page scan(String cursor, String pattern);
     }
+
+    /** With replicas to wait for, {@code WAIT} follows on the same connection, as Redis requires. */
+    Reply eval(Call call, int replicas);
+
+    List<Master> masters();
+
+    /** Whether Sentinel chooses the master. */
+    boolean hasSentinel();
+
+    void close();
 }

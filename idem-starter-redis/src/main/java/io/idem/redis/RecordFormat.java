@@ -104,7 +104,11 @@ final class RecordFormat {
         return bytes;
     }
 
-    private static byte[] utf8(String text) {
+    static byte[] digits(long number) {
+        return utf8(Long.toString(number));
+    }
+
+    static byte[] utf8(String text) {
         return text.getBytes(StandardCharsets.UTF_8);
     }
 }

@@ -6,24 +6,19 @@ import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.Label;
-import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
-import io.lettuce.core.KeyScanCursor;
-import io.lettuce.core.RedisException;
-import io.lettuce.core.ScanArgs;
-import io.lettuce.core.ScanCursor;
-import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Each record is one string under the prefix and the id's raw bytes, and each step is one script. */
@@ -41,7 +36,7 @@ final class RedisStore implements RecordCache, AutoCloseable {
     RedisStore(Commands redis, String prefix, Duration copyTtl) {
         this.redis = redis;
         this.prefixText = prefix;
-        this.prefix = prefix.getBytes(StandardCharsets.UTF_8);
+        this.prefix = RecordFormat.utf8(prefix);
         this.copyTtl = copyTtl;
     }
 
@@ -57,14 +52,14 @@ final class RedisStore implements RecordCache, AutoCloseable {
 
     @Override
     public boolean takeOver(Claim claim, UUID previousOwner) {
-        return this.<Boolean>bid(Script.TAKE_OVER, claim, StoredForms.bytesOf(previousOwner));
+        return !bid(Script.TAKE_OVER, claim, StoredForms.bytesOf(previousOwner)).isEmpty();
     }
 
     @Override
     public boolean renew(Claim claim) {
-        return redis.<Boolean>eval(
+        return write(
                 Script.RENEW,
-                key(claim.id()),
+                claim.id(),
                 StoredForms.bytesOf(claim.owner()),
                 millis(claim.lease()),
                 millis(claim.lifetime()),
@@ -83,7 +78,7 @@ final class RedisStore implements RecordCache, AutoCloseable {
 
     @Override
     public boolean release(Bytes id, UUID owner) {
-        return redis.<Boolean>eval(Script.RELEASE, key(id), StoredForms.bytesOf(owner));
+        return write(Script.RELEASE, id, StoredForms.bytesOf(owner));
     }
 
     @Override
@@ -93,49 +88,76 @@ final class RedisStore implements RecordCache, AutoCloseable {
 
     @Override
     public List<StoredRecord> findInDoubt(String namespace, int limit) {
-        return scan(YES, record -> record.label().isCallIn(namespace), limit);
+        return first(limit, scan(YES).filter(record -> record.label().isCallIn(namespace)));
     }
 
     @Override
     public List<StoredRecord> findByKey(Label wanted, Predicate<StoredRecord> hasItsId, int limit) {
-        return scan(NO, record -> record.label().hasKeyOf(wanted) || hasItsId.test(record), limit);
+        return first(limit, scan(NO).filter(record -> record.label().hasKeyOf(wanted) || hasItsId.test(record)));
+    }
+
+    /** A done record does not name its namespace, so there the key prefix alone tells applications apart. */
+    @Override
+    public List<Bytes> erase(String namespace, String callerStart, Predicate<StoredRecord> chosen) {
+        return scan(NO).filter(record -> record.isDone() || record.label().isCallIn(namespace))
+                .filter(record -> record.label().caller().startsWith(callerStart) && chosen.test(record))
+                .filter(this::erase)
+                .map(StoredRecord::id)
+                .toList();
+    }
+
+    private boolean erase(StoredRecord record) {
+        Claim bare = Claim.erasing(record);
+        return write(
+                Script.ERASE,
+                record.id(),
+                StoredForms.bytesOf(record.owner()),
+                StoredForms.bytesOf(bare.owner()),
+                record.isDone() ? YES : NO,
+                record.isDone() ? RecordFormat.done(bare, null) : RecordFormat.running(bare));
+    }
+
+    /** A scan may show a key twice. */
+    private static List<StoredRecord> first(int limit, Stream<StoredRecord> records) {
+        Set<Bytes> seen = new HashSet<>();
+        return records.filter(record -> seen.add(record.id())).limit(limit).toList();
     }
 
     /** Reads every key under the prefix: an index would be a second key, in another slot of a cluster. */
-    private List<StoredRecord> scan(byte[] onlyInDoubt, Predicate<StoredRecord> wanted, int limit) {
-        // A scan may show a key twice.
-        Map<Bytes, StoredRecord> found = new LinkedHashMap<>();
-        ScanArgs ours = ScanArgs.Builder.matches(
-                        prefixText.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "?".repeat(ID_LENGTH))
-                .limit(1000);
-        for (RedisClusterAsyncCommands<byte[], byte[]> master : masters()) {
-            ScanCursor cursor = ScanCursor.INITIAL;
-            while (!cursor.isFinished() && found.size() < limit) {
-                KeyScanCursor<byte[]> page = Commands.await(master.scan(cursor, ours), redis.timeout());
-                for (byte[] key : page.getKeys()) {
-                    find(Bytes.of(Arrays.copyOfRange(key, prefix.length, key.length)), onlyInDoubt)
-                            .filter(wanted)
-                            .ifPresent(record -> found.put(record.id(), record));
-                }
-                cursor = page;
-            }
-        }
-        return found.values().stream().limit(limit).toList();
+    private Stream<StoredRecord> scan(byte[] onlyInDoubt) {
+        String ours = prefixText.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "?".repeat(ID_LENGTH);
+        return redis.send(Link::masters).stream()
+                .flatMap(master -> pages(master, ours))
+                .flatMap(page -> page.keys().stream())
+                .flatMap(key ->
+                        find(Bytes.of(Arrays.copyOfRange(key, prefix.length, key.length)), onlyInDoubt).stream());
+    }
+
+    private Stream<Link.Page> pages(Link.Master master, String pattern) {
+        Function<String, Optional<Link.Page>> from =
+                cursor -> Optional.of(redis.send(link -> master.scan(cursor, pattern)));
+        return Stream.iterate(
+                        from.apply("0"),
+                        Optional::isPresent,
+                        page -> page.map(Link.Page::cursor)
+                                .filter(cursor -> !cursor.equals("0"))
+                                .flatMap(from))
+                .flatMap(Optional::stream);
     }
 
     @Override
     public void putToken(Bytes id, Duration ttl) {
-        redis.eval(Script.PUT_TOKEN, key(id), millis(ttl));
+        write(Script.PUT_TOKEN, id, millis(ttl));
     }
 
     @Override
     public void evict(Bytes id) {
-        redis.send(link -> link.commands().del(key(id)));
+        write(Script.EVICT, id);
     }
 
     @Override
     public boolean isAvailable() {
-        return redis.connector().isConnected();
+        return redis.connector.isConnected();
     }
 
     @Override
@@ -145,19 +167,10 @@ final class RedisStore implements RecordCache, AutoCloseable {
 
     @Override
     public void close() {
-        redis.connector().close();
+        redis.connector.close();
     }
 
-    private List<RedisClusterAsyncCommands<byte[], byte[]>> masters() {
-        try {
-            return redis.link().masters();
-        } catch (RedisException e) {
-            throw StoreException.notApplied("A master of the cluster cannot be reached", e);
-        }
-    }
-
-    @SuppressWarnings("TypeParameterUnusedInFormals") // The script decides the reply's type.
-    private <T> T bid(Script script, Claim claim, byte[] last) {
+    private List<Object> bid(Script script, Claim claim, byte[] last) {
         return redis.eval(
                 script,
                 key(claim.id()),
@@ -169,13 +182,17 @@ final class RedisStore implements RecordCache, AutoCloseable {
     }
 
     private boolean complete(Claim claim, @Nullable Bytes result, byte[] fromClaim) {
-        return redis.<Boolean>eval(
+        return write(
                 Script.COMPLETE,
-                key(claim.id()),
+                claim.id(),
                 StoredForms.bytesOf(claim.owner()),
                 millis(claim.retention()),
                 RecordFormat.done(claim, result),
                 fromClaim);
+    }
+
+    private boolean write(Script script, Bytes id, byte[]... arguments) {
+        return script.hasWritten(redis.eval(script, key(id), arguments));
     }
 
     private Optional<StoredRecord> find(Bytes id, byte[] onlyInDoubt) {
@@ -191,6 +208,6 @@ final class RedisStore implements RecordCache, AutoCloseable {
     }
 
     private static byte[] millis(Duration duration) {
-        return Long.toString(duration.toMillis()).getBytes(StandardCharsets.US_ASCII);
+        return RecordFormat.digits(duration.toMillis());
     }
 }

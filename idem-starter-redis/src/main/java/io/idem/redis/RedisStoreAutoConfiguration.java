@@ -3,12 +3,12 @@ package io.idem.redis;
 import io.idem.IdempotencySetupException;
 import io.idem.internal.config.Durations;
 import io.idem.internal.store.RecordCache;
+import io.idem.internal.store.Rehearsal;
 import io.idem.spi.IdempotencyStore;
-import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
+import io.idem.spi.StoreException;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -27,52 +27,64 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 @EnableConfigurationProperties(RedisStoreProperties.class)
 public final class RedisStoreAutoConfiguration {
 
-    private static final Pattern MEMORY_LIMIT = Pattern.compile("(?m)^maxmemory:[1-9]");
-    private static final Pattern POLICY = Pattern.compile("(?m)^maxmemory_policy:(\\S+)");
+    /** Errors with which a server says that it is not ready yet. */
+    private static final String NOT_READY = "LOADING|BUSY|CLUSTERDOWN|MASTERDOWN|TRYAGAIN";
+
+    /** Errors of a server that works, but takes no writes for now. Before a table, calls go on without it. */
+    private static final String NO_WRITES = "OOM|READONLY|NOREPLICAS|MISCONF";
 
     @Bean
     @ConditionalOnMissingBean(RecordCache.class)
     RedisStore idemRedis(
             RedisStoreProperties properties,
             ObjectProvider<RedisConnectionFactory> factories,
-            ListableBeanFactory beans)
-            throws InterruptedException {
-        if (!(factories.getIfUnique() instanceof LettuceConnectionFactory factory)) {
+            ListableBeanFactory beans) {
+        RedisConnectionFactory factory = factories.getIfUnique();
+        if (factory == null) {
             throw new IdempotencySetupException(
-                    "idem-starter-redis needs the application's only or primary RedisConnectionFactory to be Lettuce's.",
-                    "Use Lettuce, which is Spring Boot's default, or set idem.redis.enabled=false.");
+                    "idem-starter-redis has found no RedisConnectionFactory, or several and no primary one.",
+                    "Mark one with @Primary, or set idem.redis.enabled=false.");
         }
         boolean alone = beans.getBeanNamesForType(IdempotencyStore.class, true, false).length == 1;
         Duration timeout = Durations.positive(
                 "idem.redis.timeout", Objects.requireNonNullElse(properties.timeout(), alone ? "2s" : "250ms"));
         Duration copyTtl = Durations.positive("idem.redis.cache-ttl", properties.cacheTtl());
-        Connector connector = new Connector(
-                () -> Link.open(factory.getRequiredNativeClient()),
-                link -> check(link, timeout, alone && !properties.allowEviction()),
-                timeout);
-        connector.start();
-        return new RedisStore(new Commands(connector, timeout), properties.keyPrefix(), copyTtl);
+        Supplier<Link> opener = factory instanceof LettuceConnectionFactory
+                ? () -> LettuceLink.open(factory, timeout)
+                : () -> new PooledLink(factory, properties.keyPrefix(), timeout);
+        Replication replication = new Replication();
+        Connector connector =
+                new Connector(opener, new Inspection(alone, properties.allowEviction(), replication), timeout);
+        RedisStore store = new RedisStore(new Commands(connector, replication), properties.keyPrefix(), copyTtl);
+        Throwable failure = connector.start();
+        try {
+            if (failure == null) {
+                Rehearsal.on(store);
+            }
+        } catch (StoreException e) {
+            failure = e;
+        }
+        if (failure != null) {
+            stopIfRefused(failure, alone, store);
+            connector.report(failure);
+        }
+        return store;
     }
 
-    /** Every master must answer in time, or calls would go back to waiting for one that does not. */
-    private static void check(Link link, Duration timeout, boolean mustKeepKeys) {
-        for (RedisClusterAsyncCommands<byte[], byte[]> master : link.masters()) {
-            if (!mustKeepKeys) {
-                Commands.await(master.ping(), timeout);
-                continue;
-            }
-            // INFO, because hosted servers forbid CONFIG.
-            String memory = Commands.await(master.info("memory"), timeout);
-            Matcher policy = POLICY.matcher(memory);
-            if (MEMORY_LIMIT.matcher(memory).find()
-                    && policy.find()
-                    && !policy.group(1).equals("noeviction")) {
-                throw new IdempotencySetupException(
-                        "Redis is idem's only store, and its maxmemory-policy " + policy.group(1)
-                                + " may evict records. Their calls would then run again.",
-                        "Set maxmemory-policy to noeviction, add idem-starter-jdbc, or accept the risk with"
-                                + " idem.redis.allow-eviction=true.");
-            }
+    /** An absent server does not stop the application's start. One that would refuse every call does. */
+    private static void stopIfRefused(Throwable failure, boolean alone, RedisStore store) {
+        String refusal = Replies.refusalIn(failure);
+        if (failure instanceof IdempotencySetupException unsafe) {
+            store.close();
+            throw unsafe;
+        }
+        if (refusal != null && !Replies.isRefusal(failure, alone ? NOT_READY : NOT_READY + "|" + NO_WRITES)) {
+            store.close();
+            throw new IdempotencySetupException(
+                    "Redis refuses idem: " + refusal,
+                    "Give idem a master with free memory, and a user that may run EVAL, EVALSHA, GET, SET, DEL, PEXPIRE,"
+                            + " PTTL, TIME, SCAN, PING and WAIT on the keys under idem.redis.key-prefix.",
+                    failure);
         }
     }
 }

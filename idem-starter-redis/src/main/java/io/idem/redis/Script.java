@@ -1,30 +1,38 @@
 package io.idem.redis;
 
-import io.lettuce.core.ScriptOutputType;
-import io.lettuce.core.codec.Base16;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
+import org.springframework.data.redis.core.script.RedisScript;
 
-/** The Lua scripts. Each has one key, so that it runs on Redis Cluster, and gets all else as arguments. */
+/** The Lua scripts. Each has one key, so that it runs on Redis Cluster, gets all else as arguments, and returns a list. */
 enum Script {
-    CLAIM("claim", ScriptOutputType.MULTI),
-    TAKE_OVER("take-over", ScriptOutputType.BOOLEAN),
-    RENEW("renew", ScriptOutputType.BOOLEAN),
-    COMPLETE("complete", ScriptOutputType.BOOLEAN),
-    RELEASE("release", ScriptOutputType.BOOLEAN),
-    PUT_TOKEN("put-token", ScriptOutputType.BOOLEAN),
-    FIND("find", ScriptOutputType.MULTI);
+    CLAIM("record", "claim"),
+    TAKE_OVER("record", "take-over"),
+    RENEW("record", "renew"),
+    COMPLETE("record", "complete"),
+    RELEASE("record", "release"),
+    PUT_TOKEN("record", "put-token"),
+    FIND("record", "find"),
+    ERASE("record", "erase"),
+    EVICT("evict"),
+    ASK("ask");
 
     final String text;
     final String sha1;
-    final ScriptOutputType output;
 
-    Script(String file, ScriptOutputType output) {
-        this.text = read("record") + read(file);
-        this.sha1 = Base16.digest(text.getBytes(StandardCharsets.UTF_8));
-        this.output = output;
+    Script(String... files) {
+        this.text = Stream.of(files).map(Script::read).collect(Collectors.joining());
+        this.sha1 = RedisScript.of(text).getSha1();
+    }
+
+    /** A script that has written returns one number. Any other returns nothing, or the record that it has found. */
+    boolean hasWritten(List<Object> reply) {
+        return reply.size() == 1;
     }
 
     private static String read(String file) {

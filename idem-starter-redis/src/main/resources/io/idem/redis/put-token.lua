@@ -3,4 +3,4 @@ if not value then
   tokenExpiry = now + ARGV[1]
   write(TOKEN, string.rep('\0', 16), 0, '', tonumber(ARGV[1]))
 end
-return 1
+return {1}

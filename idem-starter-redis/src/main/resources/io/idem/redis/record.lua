@@ -17,14 +17,20 @@ if value then
   end
 end
 
-local function write(newState, newOwner, newLeaseEnd, facts, ttl)
-  local head = struct.pack(HEAD, FORMAT, newState, newOwner, created or now, newLeaseEnd, tokenExpiry or 0)
-  redis.call('SET', KEYS[1], head .. facts, 'PX', math.max(ttl, 1))
+-- Redis 7.2.0 to 7.2.4 would pass a round number on as 1e+8, which no command takes.
+local function millis(ttl)
+  return string.format('%.0f', math.max(ttl, 1))
 end
 
--- A full Redis refuses a SET only as a script's first write. A call that has begun must be able to end.
+local function write(newState, newOwner, newLeaseEnd, facts, ttl)
+  local head = struct.pack(HEAD, FORMAT, newState, newOwner, created or now, newLeaseEnd, tokenExpiry or 0)
+  redis.call('SET', KEYS[1], head .. facts, 'PX', millis(ttl))
+end
+
+-- A full Redis refuses a SET only as a script's first write, and a call that has begun must be able to end.
+-- The write before it loses nothing, since an error does not undo it.
 local function rewrite(...)
-  redis.call('DEL', KEYS[1])
+  redis.call('PEXPIRE', KEYS[1], millis(redis.call('PTTL', KEYS[1]) + 1))
   write(...)
 end
 

@@ -1,9 +1,10 @@
 -- ARGV: owner.
 if owner ~= ARGV[1] then
-  return 0
+  return {}
 end
-redis.call('DEL', KEYS[1])
 if tokenExpiry > now then
-  write(TOKEN, string.rep('\0', 16), 0, '', tokenExpiry - now)
+  rewrite(TOKEN, string.rep('\0', 16), 0, '', tokenExpiry - now)
+else
+  redis.call('DEL', KEYS[1])
 end
-return 1
+return {1}

@@ -1,7 +1,7 @@
 -- ARGV: owner, lease, lifetime, facts with a new note, or nothing to keep the facts.
 if state ~= RUNNING or owner ~= ARGV[1] then
-  return 0
+  return {}
 end
 local facts = ARGV[4] ~= '' and ARGV[4] or string.sub(value, HEAD_SIZE + 1)
 rewrite(RUNNING, owner, now + ARGV[2], facts, tonumber(ARGV[3]))
-return 1
+return {1}

@@ -1,6 +1,6 @@
 -- ARGV: owner, lease, lifetime, facts, previous owner.
 if state == RUNNING and owner == ARGV[5] and leaseEnd <= now then
   rewrite(RUNNING, ARGV[1], now + ARGV[2], ARGV[4], tonumber(ARGV[3]))
-  return 1
+  return {1}
 end
-return owner == ARGV[1] and 1 or 0
+return owner == ARGV[1] and {1} or {}

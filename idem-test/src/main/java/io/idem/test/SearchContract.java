@@ -55,4 +55,37 @@ public interface SearchContract {
                 .containsExactlyInAnyOrder(running.id(), done.id());
         assertThat(store().findByKey(wanted, hasItsId, 1)).hasSize(1);
     }
+
+    @Test
+    default void erasingLeavesARecordWithoutItsResultOrItsCallersTexts() {
+        String caller = "100%_" + UUID.randomUUID();
+        Claim done = Claims.labelled(new Label(Claims.NAMESPACE, "pay", "key", caller, "trace"));
+        Claim inDoubt = Claims.labelled(new Label(Claims.NAMESPACE, "pay", "key", caller + "#1", "trace"))
+                .withNote(Claims.RESULT)
+                .lapsed();
+        Claim spared = Claims.labelled(new Label(Claims.NAMESPACE, "pay", "key", caller + "#2", "trace"));
+        Claim another = Claims.labelled(new Label(Claims.NAMESPACE, "pay", "key", caller.replace('_', 'x'), "trace"));
+        List.of(done, inDoubt, spared, another).forEach(store()::claim);
+        List.of(done, another).forEach(claim -> store().complete(claim, Claims.RESULT));
+
+        assertThat(store().erase(Claims.NAMESPACE, caller, record -> !record.isRunning()))
+                .containsExactlyInAnyOrder(done.id(), inDoubt.id());
+
+        for (Claim erased : List.of(done, inDoubt)) {
+            assertThat(store().complete(erased, Claims.RESULT))
+                    .as("a late write")
+                    .isFalse();
+            StoredRecord left = store().find(erased.id()).orElseThrow();
+            assertThat(left.result()).isNull();
+            assertThat(left.label().key() + left.label().caller() + left.label().traceId())
+                    .isEmpty();
+            assertThat(left.fingerprint()).isEqualTo(erased.fingerprint());
+            assertThat(left.audience()).isEqualTo(erased.audience());
+            assertThat(left.note()).isEqualTo(erased.note());
+            assertThat(left.isInDoubt()).isEqualTo(erased.equals(inDoubt));
+            assertThat(left.expiresAt()).isAfter(left.readAt().plus(Claims.LONG.dividedBy(2)));
+        }
+        assertThat(store().find(spared.id()).map(StoredRecord::label)).contains(spared.label());
+        assertThat(store().find(another.id()).map(StoredRecord::result)).contains(Claims.RESULT);
+    }
 }

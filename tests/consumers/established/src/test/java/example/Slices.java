@@ -7,10 +7,12 @@ import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.
 import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.jsonPath;
 import static org.springframework.test.web.servlet.result.MockMvcResultMatchers.status;
 
+import io.idem.IdempotencyTokens;
 import jakarta.persistence.EntityManager;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.context.ApplicationContext;
 import org.springframework.test.context.bean.override.mockito.MockitoBean;
 import org.springframework.test.web.servlet.MockMvc;
 import org.springframework.test.web.servlet.RequestBuilder;
@@ -30,6 +32,15 @@ public final class Slices {
     }
 
     public abstract static class WebWithoutIdem extends Web {
+        @Autowired
+        ApplicationContext context;
+
+        @Test
+        void aTemplateCanStillIssueAToken() {
+            assertThat(context.getBean("idemTokens", IdempotencyTokens.class).issue("checkout"))
+                    .isNotBlank();
+        }
+
         @Test
         void startsAndIgnoresTheAnnotation() throws Exception {
             mvc.perform(post("/purchases?sku=tea")).andExpect(status().isOk());

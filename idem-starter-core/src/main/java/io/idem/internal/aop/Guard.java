@@ -78,6 +78,10 @@ public final class Guard {
         return annotation.source() == KeySource.TOKEN;
     }
 
+    public boolean needsArgumentsForItsIdentity() {
+        return key != null || fingerprint != null;
+    }
+
     public boolean fingerprintsRequest() {
         return fingerprint == null;
     }

@@ -1,12 +1,15 @@
 package io.idem.internal.aop;
 
 import io.idem.IdempotencyException.KeyMissing;
+import io.idem.IdempotencyException.StoreUnavailable;
+import io.idem.WhenInDoubt;
 import io.idem.internal.blocking.Engine;
 import io.idem.internal.blocking.GuardedCall;
 import io.idem.internal.blocking.ValueResults;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.key.Callers;
 import io.idem.internal.key.Identities;
+import io.idem.internal.key.Identity;
 import io.idem.internal.messaging.Acknowledgements;
 import io.idem.internal.token.Tokens;
 import java.lang.reflect.Method;
@@ -30,6 +33,20 @@ public record GuardedCalls(
         StoredValues values,
         Optional<HttpCall.Source> requests) {
 
+    /** For a request whose arguments could not all be bound. Throws the refusal of a call in doubt. */
+    public boolean hasAnswerFor(Guard guard, HttpCall http, @Nullable Object[] arguments) {
+        Identity identity;
+        try {
+            identity = new InvocationKey(guard, arguments, http, null)
+                    .identify(nameOf(guard, http), identities, tokens, callers);
+        } catch (StoreUnavailable e) {
+            throw e;
+        } catch (RuntimeException noRepeat) {
+            return false;
+        }
+        return engine.hasAnswerFor(identity);
+    }
+
     Engine.Answer run(Guard guard, Placement placement, ProxyMethodInvocation invocation) throws Throwable {
         HttpCall http = guard.handler
                 ? requests.map(source -> source.dispatchedTo(guard)).orElse(null)
@@ -43,11 +60,12 @@ public record GuardedCalls(
             return new Engine.Answer(invocation.proceed(), false);
         }
         String name = nameOf(guard, http);
+        Exception unbound = http == null ? null : http.bindingFailure();
         ManualListener.Guarded call = advice -> engine.run(
                 name,
                 () -> new GuardedCall(
-                        key.identify(name, identities, tokens, callers.current()),
-                        options(name, guard, invocation, http),
+                        key.identify(name, identities, tokens, callers),
+                        unbound == null ? options(name, guard, invocation, http) : onlyWaiting(guard),
                         advice,
                         placement.ownTransaction(),
                         http != null
@@ -58,7 +76,11 @@ public record GuardedCalls(
         // The container itself acknowledges for a listener that returns a future.
         Acknowledgements.Delivery delivery =
                 guard.listener && !guard.signature.returnsFuture() ? Acknowledgements.among(arguments) : null;
-        GuardedCall.Advice advice = GuardInterceptor.advice(invocation);
+        GuardedCall.Advice advice = unbound == null
+                ? GuardInterceptor.advice(invocation)
+                : gate -> gate.pass(() -> {
+                    throw unbound;
+                });
         Engine.Answer answer = delivery == null ? call.run(advice) : new ManualListener(delivery, advice).run(call);
         if (surrounding != null) {
             surrounding.answered(name, answer.replayed());
@@ -75,7 +97,7 @@ public record GuardedCalls(
             throw new IllegalStateException(ClassUtils.getQualifiedMethodName(guard.signature.method())
                     + " is a guarded handler, but no request was dispatched to it on this thread.");
         }
-        return http.route();
+        return http.routes().get(0).name();
     }
 
     private static GuardedCall.Options options(
@@ -85,16 +107,26 @@ public record GuardedCalls(
         if (guard.lock != null && lock == null) {
             throw new KeyMissing("lock", name);
         }
-        boolean clientRetries = guard.takesClientKey() && !guard.takesToken();
+
         return new GuardedCall.Options(
                 guard.retention == null && http != null ? http.terms().retention() : guard.retention,
-                guard.waitFor == null && clientRetries ? Duration.ZERO : guard.waitFor,
+                waitOf(guard),
                 value -> Signature.hasErrors(arguments)
                         || (guard.unless != null && guard.unless.holds(arguments, value)),
                 lock,
                 guard.recover == null ? null : recovery(guard.signature, guard.recover, invocation),
                 guard.annotation.whenInDoubt(),
                 List.of(guard.annotation.inDoubtFor()));
+    }
+
+    private static GuardedCall.Options onlyWaiting(Guard guard) {
+        return new GuardedCall.Options(
+                guard.retention, waitOf(guard), value -> false, null, null, WhenInDoubt.REJECT, List.of());
+    }
+
+    private static @Nullable Duration waitOf(Guard guard) {
+        boolean clientRetries = guard.takesClientKey() && !guard.takesToken();
+        return guard.waitFor == null && clientRetries ? Duration.ZERO : guard.waitFor;
     }
 
     private static GuardedCall.Recovery recovery(

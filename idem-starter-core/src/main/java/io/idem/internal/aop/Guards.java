@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
@@ -29,8 +30,11 @@ public final class Guards {
     private static final Idempotent DEFAULTS =
             MergedAnnotation.of(Idempotent.class).synthesize();
 
-    private static final List<String> FRAMEWORKS =
-            List.of("org.springframework.", "org.springdoc.", "io.idem.internal.servlet.");
+    /** Not all of {@code org.springframework}, where sample applications live too. */
+    private static final Pattern FRAMEWORKS =
+            Pattern.compile("(org\\.springdoc|io\\.idem\\.internal|org\\.springframework\\."
+                    + "(ai|amqp|aop|beans|boot|cloud|context|core|data|graphql|hateoas|http|integration|jdbc|kafka|orm|security|session"
+                    + "|transaction|web))\\..*");
 
     private final Map<Class<?>, Map<Method, Guard>> byClass = new ConcurrentHashMap<>();
     private final Set<String> tokenOperations = ConcurrentHashMap.newKeySet();
@@ -60,7 +64,7 @@ public final class Guards {
 
     /** Path rules leave the frameworks' own handlers alone, such as the error page. */
     public static boolean belongsToFramework(Class<?> beanClass) {
-        return FRAMEWORKS.stream().anyMatch(beanClass.getName()::startsWith);
+        return FRAMEWORKS.matcher(beanClass.getName()).matches();
     }
 
     Map<Method, Guard> of(Class<?> beanClass) {

@@ -3,6 +3,7 @@ package io.idem.internal.aop;
 import io.idem.internal.blocking.Results;
 import io.idem.spi.Bytes;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The HTTP request that a guarded handler is answering. */
@@ -39,13 +40,27 @@ public interface HttpCall {
 
     Terms terms();
 
-    /** The operation's default name, such as {@code POST /accounts/{}/debit}. */
-    String route();
+    /** One route to the handler. */
+    interface Way {
+
+        /** The operation's default name, such as {@code POST /accounts/{}/debit}. */
+        String name();
+
+        /** The fingerprints that this request may have had, had it come this way. The likeliest is first. */
+        List<Bytes> fingerprints();
+    }
+
+    /** The handler's routes, the request's own first. */
+    List<? extends Way> routes();
 
     @Nullable
     String clientKey();
 
     Bytes fingerprint();
+
+    /** Set where the arguments could not be bound. The call may then be answered, and must throw this in place of running. */
+    @Nullable
+    Exception bindingFailure();
 
     /** The proxy is the one that idem's advice is in. */
     Results results(String operation, Placement placement, Object proxy);

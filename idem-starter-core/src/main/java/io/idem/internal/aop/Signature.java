@@ -135,6 +135,12 @@ public final class Signature {
             throw new IllegalArgumentException("its return type is reactive, so it returns before its work is done;"
                     + " return a value or a CompletableFuture");
         }
+        if (Stream.concat(Stream.of(method.getParameterTypes()), Stream.of(method.getReturnType()))
+                .anyMatch(each -> each.getSimpleName().endsWith("StreamObserver"))) {
+            throw new IllegalArgumentException(
+                    "it answers through a StreamObserver, which a repeat would never hear from;"
+                            + " guard a method of another bean that returns the reply, and pass that to the observer");
+        }
         Class<?> type = method.getReturnType();
         boolean plainFuture = type == Future.class ? !async : !future;
         if (Future.class.isAssignableFrom(type) && plainFuture) {

@@ -14,6 +14,7 @@ import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Verdict;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.store.RecordCache;
+import io.idem.internal.store.TableStore;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
@@ -66,6 +67,10 @@ final class Admission {
     @Nullable
     Obstacle obstacle;
 
+    /** An earlier run's mark, which the claim has found in place of a record. */
+    @Nullable
+    StoredRecord markMet;
+
     Admission(Engine engine, GuardedCall call, CallContext context) {
         this.engine = engine;
         this.call = call;
@@ -74,7 +79,7 @@ final class Admission {
         this.store = context.store;
         this.qualifiedId = ChosenStores.qualify(claim.id(), store);
         this.arrival = call.arrival(claim);
-        RecordCache cache = call.step() == null ? engine.stores.cache() : null;
+        RecordCache cache = call.step() == null ? engine.stores.cacheBefore(store) : null;
         this.redis = cache == null ? null : new RedisShortcut(cache, engine.upkeep, claim, qualifiedId);
     }
 
@@ -102,8 +107,11 @@ final class Admission {
             return obstacleOf(known);
         }
         String resource = call.options().lock();
-        Obstacle atLock = resource == null ? null : lock(resource);
-        return atLock != null || inCallers || (mayJoin && call.hasTransactionAdvice()) ? atLock : claim(lease());
+        Obstacle atLock =
+                resource == null ? null : lock(engine.locks.identities().inTenant(resource));
+        boolean inOwn =
+                mayJoin && call.hasTransactionAdvice() && !(store instanceof TableStore table && table.hasOneWriter());
+        return atLock != null || inCallers || inOwn ? atLock : claim(lease());
     }
 
     /** Claims the record inside the method's transaction, unless it is held already. Returns null for a repeat. */
@@ -146,7 +154,8 @@ final class Admission {
             found = null;
         }
         if (verdict != Verdict.RUN) {
-            if (result instanceof ClaimResult.Won) {
+            if (result instanceof ClaimResult.Won won) {
+                markMet = won.mark();
                 candidate.giveBack();
             }
             return verdict == Verdict.REPLAY && found == null ? behindDoneMark() : new Obstacle(verdict, found);

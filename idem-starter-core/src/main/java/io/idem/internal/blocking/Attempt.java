@@ -7,8 +7,10 @@ import io.idem.internal.rules.Ending;
 import io.idem.internal.rules.Fact;
 import io.idem.internal.rules.Fate;
 import io.idem.internal.rules.Verdict;
+import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoreException;
+import io.idem.spi.StoredRecord;
 import io.idem.spi.TransactionalStore;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.CannotCreateTransactionException;
@@ -134,7 +136,7 @@ final class Attempt implements GuardedCall.Gate {
             captured = Captured.failure(failure);
             return;
         }
-        captured = capture.threw(failure);
+        captured = capture.threw(failure).sealedIn(context.envelope);
         Effect.Name unseen = context.failedWith(failure);
         try {
             if (unseen != null) {
@@ -151,13 +153,14 @@ final class Attempt implements GuardedCall.Gate {
         Ending ending = capture.judge(result);
         captured = Captured.of(ending, null); // Stands if the flush fails.
         if (transaction == null || transaction.execution.isRollbackOnly()) {
-            captured = capture.returned(result, ending, false);
+            captured = capture.returned(result, ending, false).sealedIn(context.envelope);
             return;
         }
         if (ending == Ending.SUCCESS) {
             transaction.flush();
         }
-        Captured first = capture.returned(result, ending, mode instanceof TransactionalClaim);
+        Captured first = capture.returned(result, ending, mode instanceof TransactionalClaim)
+                .sealedIn(context.envelope);
         captured = first;
         // Whatever the method's rollback rules say, its rows must not commit without the record.
         boolean mayCommit = false;
@@ -240,13 +243,17 @@ final class Attempt implements GuardedCall.Gate {
         if (obstacle.verdict() != Verdict.REPLAY) {
             throw obstacle.refusal();
         }
+        StoredRecord first = obstacle.record();
         return new Engine.Answer(
-                call.results()
-                        .replay(
-                                obstacle.record() == null
-                                        ? null
-                                        : obstacle.record().result()),
-                true);
+                call.results().replay(first == null ? null : context.envelope.open(first.result())), true);
+    }
+
+    /** The fingerprint of the other request that has this key, if that is what has stopped the attempt. */
+    @Nullable
+    Bytes fingerprintMet() {
+        Admission.Obstacle obstacle = admission.obstacle;
+        StoredRecord met = obstacle == null ? null : obstacle.record() != null ? obstacle.record() : admission.markMet;
+        return met != null && obstacle != null && obstacle.verdict() == Verdict.KEY_REUSED ? met.fingerprint() : null;
     }
 
     /** Whether the application's code was called. */

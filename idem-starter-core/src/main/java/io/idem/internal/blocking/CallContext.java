@@ -3,6 +3,7 @@ package io.idem.internal.blocking;
 import io.idem.WhenInDoubt;
 import io.idem.internal.blocking.Transaction.Fence;
 import io.idem.internal.blocking.Transaction.Outcome;
+import io.idem.internal.codec.Encryption;
 import io.idem.internal.key.Identity;
 import io.idem.internal.rules.DatabaseFailures;
 import io.idem.internal.rules.Ending;
@@ -36,6 +37,8 @@ public final class CallContext {
     /** The store that decides, pinned to this call's database. */
     final IdempotencyStore store;
 
+    final Encryption.Envelope envelope;
+
     /** What the call has left outside its transaction. A step adds to its call's. */
     final Mark mark;
 
@@ -65,6 +68,9 @@ public final class CallContext {
         this.identity = call.identity();
         this.claim = claim;
         this.transactions = engine.transactions;
+        this.envelope = step != null
+                ? new Encryption.Envelope(claim.id(), step.of().envelope.keys())
+                : transactions.calls.harmlessly(() -> engine.encryption.of(claim.id()));
         this.callers = transactions.current();
         this.store = step != null ? step.of().mark.store() : engine.stores.pinned();
         this.mark = step != null ? step.of().mark : new Mark(engine, store, call.arrival(claim));
@@ -72,6 +78,10 @@ public final class CallContext {
         noteIf(!call.options().inDoubtFor().isEmpty(), Fact.DECLARES_EFFECT);
         noteIf(call.options().recovery() != null, Fact.RECOVERS);
         noteIf(call.options().whenInDoubt() == WhenInDoubt.RERUN, Fact.RERUNS);
+    }
+
+    public boolean encryptsItsResult() {
+        return envelope.encrypts();
     }
 
     /** Carries the call's asynchronous work to this thread, so that what it does there is watched too. */

@@ -3,6 +3,7 @@ package io.idem.internal.blocking;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The guarded calls that run on each thread, innermost first. */
@@ -31,6 +32,16 @@ public final class CallStack {
     public @Nullable Object runHarmless(GuardedCall.Body work) throws Throwable {
         Frame frame = top.get();
         return frame == null ? work.run() : runIn(frame.harmless(), work);
+    }
+
+    <T> T harmlessly(Supplier<T> work) {
+        Frame frame = top.get();
+        top.set(frame == null ? null : frame.harmless());
+        try {
+            return work.get();
+        } finally {
+            top.set(frame);
+        }
     }
 
     void enter(CallContext call) {

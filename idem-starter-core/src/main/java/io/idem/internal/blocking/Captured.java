@@ -1,5 +1,6 @@
 package io.idem.internal.blocking;
 
+import io.idem.internal.codec.Encryption;
 import io.idem.internal.rules.Ending;
 import io.idem.spi.Bytes;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +30,18 @@ public record Captured(
 
     public Captured followedBy(CompletableFuture<Captured> later) {
         return new Captured(ending, result, failure, later, null);
+    }
+
+    /** The same, with each result as the store is to have it. */
+    Captured sealedIn(Encryption.Envelope envelope) {
+        return !envelope.encrypts()
+                ? this
+                : new Captured(
+                        ending,
+                        result == null ? null : envelope.seal(result),
+                        failure,
+                        later == null ? null : later.thenApply(last -> last.sealedIn(envelope)),
+                        fullerResult == null ? null : fullerResult.thenApply(envelope::seal));
     }
 
     boolean isFailure() {

@@ -1,16 +1,23 @@
 package io.idem.internal.blocking;
 
+import io.idem.IdempotencyException.CallerChanged;
 import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.ResultNotKept;
+import io.idem.internal.codec.Encryption;
 import io.idem.internal.config.Operations;
+import io.idem.internal.key.Identity;
 import io.idem.internal.observation.CallListener;
 import io.idem.internal.observation.Reporter;
+import io.idem.internal.rules.Arrival;
 import io.idem.internal.store.ChosenStores;
 import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.IdempotencyStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -29,6 +36,7 @@ public final class Engine {
     final Upkeep upkeep;
     final Locks locks;
     final Reporter reporter;
+    final Encryption encryption;
 
     /** The records that methods on this node hold in their open transactions. */
     final Set<Bytes> uncommitted = ConcurrentHashMap.newKeySet();
@@ -44,7 +52,9 @@ public final class Engine {
             Locks locks,
             Operations operations,
             Reporter reporter,
+            Encryption encryption,
             List<CallListener> listeners) {
+        this.encryption = encryption;
         this.stores = stores;
         this.transactions = transactions;
         this.upkeep = upkeep;
@@ -61,13 +71,13 @@ public final class Engine {
         Throwable failure = null;
         try {
             GuardedCall call = preparation.get();
+            Duration retention = operations.retentionOf(
+                    operation, call.options().retention(), call.identity().keyed());
+            if (call.identity().variants().hasOtherIds()) {
+                call = call.as(new FirstArrival(stores.pinned(), call.identity()).agreeOn(retention));
+            }
             attempts = new Attempts(
-                    call,
-                    operations.retentionOf(
-                            operation,
-                            call.options().retention(),
-                            call.identity().keyed()),
-                    operations.waitOf(operation, call.options().waitFor()));
+                    call, retention, operations.waitOf(operation, call.options().waitFor()));
             return attempts.untilAnswered();
         } catch (Throwable e) {
             failure = e;
@@ -75,6 +85,30 @@ public final class Engine {
         } finally {
             span.ended(attempts == null ? null : attempts.call.identity(), attempts != null && attempts.ran(), failure);
         }
+    }
+
+    /**
+     * Looks at the record of a call that cannot run, and writes nothing. Returns true if an answer is there or on its way,
+     * and false if the call is no repeat. Throws the refusal of one that is in doubt.
+     */
+    public boolean hasAnswerFor(Identity given) {
+        IdempotencyStore store = stores.pinned();
+        Identity identity = new FirstArrival(store, given).soFar();
+        if (uncommitted.contains(ChosenStores.qualify(identity.id(), store))) {
+            return true;
+        }
+        KnownCall known = Records.ask(() -> Optional.ofNullable(KnownCall.read(store, identity.id())))
+                .orElse(null);
+        if (known == null) {
+            return false;
+        }
+        Claim claim = identity.meeting(known.shown().fingerprint()).claim(upkeep.lease(), upkeep.lease());
+        return switch (new Arrival(claim, false, null).verdictOn(known.shown())) {
+            case REPLAY, WAIT -> true;
+            case OUTCOME_UNKNOWN, TAKE_OVER -> throw new OutcomeUnknown();
+            case CALLER_CHANGED -> throw new CallerChanged();
+            default -> false;
+        };
     }
 
     /** Runs a step. Its call is marked first, so that whoever finds the call finds the step. */
@@ -104,7 +138,7 @@ public final class Engine {
 
     private final class Attempts {
 
-        private final GuardedCall call;
+        private GuardedCall call;
         private final Duration retention;
         private final Duration patience;
         private @Nullable Attempt last;
@@ -140,6 +174,17 @@ public final class Engine {
         }
 
         private Attempt tryOnce() throws Throwable {
+            Attempt attempt = tryAndRecover();
+            Bytes met = attempt.fingerprintMet();
+            Identity same = met == null ? call.identity() : call.identity().meeting(met);
+            if (same.fingerprint().equals(call.identity().fingerprint())) {
+                return attempt;
+            }
+            call = call.as(same);
+            return tryAndRecover();
+        }
+
+        private Attempt tryAndRecover() throws Throwable {
             Attempt first = next(null);
             try {
                 return first.run();

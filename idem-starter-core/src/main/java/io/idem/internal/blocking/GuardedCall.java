@@ -65,6 +65,10 @@ public record GuardedCall(
             WhenInDoubt whenInDoubt,
             List<Class<? extends Throwable>> inDoubtFor) {}
 
+    GuardedCall as(Identity other) {
+        return new GuardedCall(other, options, advice, hasTransactionAdvice, results, step);
+    }
+
     Arrival arrival(Claim claim) {
         boolean mayTakeOver = options.recovery() != null || options.whenInDoubt() == WhenInDoubt.RERUN;
         return new Arrival(

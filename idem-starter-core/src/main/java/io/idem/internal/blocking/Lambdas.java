@@ -4,11 +4,16 @@ import io.idem.Idempotency;
 import io.idem.IdempotencyException.KeyMissing;
 import io.idem.KeyScope;
 import io.idem.internal.codec.StoredValues;
+import io.idem.internal.key.Caller;
 import io.idem.internal.key.Callers;
 import io.idem.internal.key.Identities;
 import io.idem.internal.key.Identity;
 import io.idem.internal.key.ValueFingerprint;
+import io.idem.internal.key.Variants;
+import io.idem.spi.Bytes;
 import java.lang.reflect.Type;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.util.Assert;
@@ -30,7 +35,7 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
     @Override
     public <T> Call<T> call(
             String name, @Nullable String key, @Nullable Object request, ParameterizedTypeReference<T> type) {
-        Assert.state(values.hasCodec(), "Results cannot be stored. Add Jackson, or a ResultCodec bean.");
+        requireCodec();
         return builder(name, key, request, type.getType());
     }
 
@@ -41,8 +46,12 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
 
     @Override
     public <T> Step<T> step(String name, ParameterizedTypeReference<T> type) {
-        Assert.state(values.hasCodec(), "Results cannot be stored. Add Jackson, or a ResultCodec bean.");
+        requireCodec();
         return stepBuilder(name, type.getType());
+    }
+
+    private void requireCodec() {
+        Assert.state(values.hasCodec(), "Results cannot be stored. Add Jackson, or a ResultCodec bean.");
     }
 
     @Override
@@ -60,15 +69,13 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
             Results results = new ValueResults(values, identity.label().operation(), type, false);
             // Flushed on both sides, so that what a persistence context holds back is seen where it belongs.
             flush();
-            Object value = engine.runStep(new GuardedCall(
+            return engine.runStep(new GuardedCall(
                     identity,
                     given,
                     gate -> gate.pass(() -> flushedAfter(work)),
                     false,
                     results,
                     new GuardedCall.Step(name, call)));
-            values.tryOnce(identity.label().operation(), value, type);
-            return value;
         });
         return new StepBuilder<>(options, () -> call.stepKey(name));
     }
@@ -115,6 +122,13 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
         if (key == null || key.isBlank()) {
             throw new KeyMissing("business", name);
         }
-        return identities.ofBusinessKey(name, key, scope, callers.current(), ValueFingerprint.of(request));
+        Caller caller = callers.current(scope);
+        Bytes fingerprint = ValueFingerprint.of(request);
+        Function<Caller, Identity> identify = who -> identities.ofBusinessKey(name, key, scope, who, fingerprint);
+        return identify.apply(caller)
+                .with(new Variants(
+                        other -> ValueFingerprint.hadBefore(request, other),
+                        List.of(),
+                        Identity.former(caller, identify)));
     }
 }

@@ -79,7 +79,7 @@ final class Lease implements Mode {
 
     synchronized void startRenewing() {
         if (!ended) {
-            renewal = upkeep.keepRenewing(() -> checked(renew() || ended));
+            renewal = upkeep.keepRenewing(() -> renew() || (!ended && checked(false)));
         }
     }
 
@@ -132,19 +132,33 @@ final class Lease implements Mode {
 
     /** The same, after a step that must make the record this claim's first, and is retried with the write. */
     boolean applyIf(BooleanSupplier owned, Settlement settlement) {
-        stopRenewing();
-        BooleanSupplier write = () -> owned.getAsBoolean() && write(settlement);
+        ended = true;
+        // A write that waits for a connection, or in the backlog, must not let the lease lapse, unless it is to do just
+        // that.
+        if (settlement.fate() != Fate.DONE && settlement.fate() != Fate.FREED) {
+            stopRenewing();
+        }
+        BooleanSupplier write = () -> {
+            boolean written = owned.getAsBoolean() && write(settlement);
+            stopRenewing();
+            return written;
+        };
+        boolean retried = false;
         try {
             return write.getAsBoolean() && settlement.fate() == Fate.DONE;
         } catch (RuntimeException e) {
-            boolean kept = upkeep.backlog()
+            retried = upkeep.backlog()
                     .add(
                             write,
                             settlement.result() == null
                                     ? 0
                                     : settlement.result().length());
-            reporter.lastWriteFailed(claim, kept, e);
+            reporter.lastWriteFailed(claim, retried, e);
             return false;
+        } finally {
+            if (!retried) {
+                stopRenewing();
+            }
         }
     }
 
@@ -158,7 +172,6 @@ final class Lease implements Mode {
     }
 
     private synchronized void stopRenewing() {
-        ended = true;
         if (renewal != null) {
             renewal.stop();
         }

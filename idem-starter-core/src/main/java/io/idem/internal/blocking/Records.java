@@ -4,10 +4,13 @@ import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.IdempotencyRecord;
 import io.idem.IdempotencyRecord.State;
 import io.idem.IdempotencyRecords;
+import io.idem.internal.codec.Encryption;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.key.Audience;
 import io.idem.internal.key.Identities;
+import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.Note;
+import io.idem.internal.rules.Verdict;
 import io.idem.internal.store.ChosenStores;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
@@ -27,6 +30,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,7 +39,12 @@ import org.springframework.util.Assert;
 
 /** The operator's view of the records. */
 public record Records(
-        ChosenStores stores, Identities identities, StoredValues values, Duration lease, Duration retention)
+        ChosenStores stores,
+        Identities identities,
+        StoredValues values,
+        Encryption encryption,
+        Duration lease,
+        Duration retention)
         implements IdempotencyRecords {
 
     private static final Logger log = LoggerFactory.getLogger(Records.class);
@@ -53,7 +62,7 @@ public record Records(
     public List<IdempotencyRecord> findAll(String operation, String key) {
         Label wanted = new Label(identities.namespace(), operation, key, "", "");
         Predicate<StoredRecord> hasItsId = record -> Stream.of(
-                        "", record.label().caller())
+                        "", record.label().caller().replaceFirst("^" + Pattern.quote(identities.inTenant("")), ""))
                 .anyMatch(caller -> identities.recordId(operation, caller, key).equals(record.id()));
         return ask(() -> searchable().findByKey(wanted, hasItsId, 2 * MAX_CALLERS).stream()
                 .map(KnownCall::idOf)
@@ -138,9 +147,34 @@ public record Records(
 
     @Override
     public boolean settle(IdempotencyRecord record, @Nullable Object result) {
-        Bytes encoded = values.encode(record.operation(), result);
+        Bytes encoded = values.encode(record.operation(), result, null);
         Assert.isTrue(encoded != null, "The result cannot be serialized, or is past idem.max-result-size");
-        return settleWith(record, encoded);
+        return settleWith(record, encryption.of(parse(record.id())).seal(encoded));
+    }
+
+    @Override
+    public int forget(String caller) {
+        Assert.hasText(caller, "The caller needs a name");
+        String name = Label.readable(identities.inTenant(caller));
+        // A label may go on with the digest of idem.caller.header, and with the address that a token is bound to.
+        Pattern theirs = Pattern.compile(Pattern.quote(name) + "(#\\p{XDigit}{32})?( at [\\p{XDigit}.:%]+)?");
+        IdempotencyStore store = stores.pinned();
+        Predicate<StoredRecord> chosen = record -> {
+            boolean erases = theirs.matcher(record.label().caller()).matches()
+                    && new Arrival(claimOn(record, record.owner()), false, null).verdictOn(record) != Verdict.WAIT;
+            if (erases) {
+                // Before too, so that a record whose copy cannot be removed can still be found the next time.
+                evict(store, record.id());
+            }
+            return erases;
+        };
+        List<Bytes> erased = ask(() -> {
+            List<Bytes> ids = searchable().erase(identities.namespace(), name, chosen);
+            ids.forEach(id -> evict(store, id));
+            return ids;
+        });
+        log.info("A caller's {} records were erased", erased.size());
+        return erased.size();
     }
 
     private boolean settleWith(IdempotencyRecord record, @Nullable Bytes result) {
@@ -254,7 +288,7 @@ public record Records(
                 steps);
     }
 
-    private static <T> T ask(Supplier<T> question) {
+    static <T> T ask(Supplier<T> question) {
         try {
             return question.get();
         } catch (StoreException e) {

@@ -37,9 +37,9 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
         renewers.setKeepAliveTime(1, TimeUnit.MINUTES);
         renewers.allowCoreThreadTimeOut(true);
         // One sweep for all leases, so that a short call costs no timer.
-        every(lease.dividedBy(12), () -> renewals.forEach(Renewal::startIfDue));
-        every(RETRY_PERIOD, backlog::retry);
-        every(RETRY_PERIOD, cacheCleanUps::retry);
+        Daemons.repeat(timer, lease.dividedBy(12), () -> renewals.forEach(Renewal::startIfDue));
+        Daemons.repeat(timer, RETRY_PERIOD, backlog::retry);
+        Daemons.repeat(timer, RETRY_PERIOD, cacheCleanUps::retry);
     }
 
     Duration lease() {
@@ -79,7 +79,12 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
         private void startIfDue() {
             if (!underWay && System.nanoTime() - due >= 0) {
                 underWay = true;
-                renewers.execute(this::renew);
+                try {
+                    renewers.execute(this::renew);
+                } catch (RuntimeException | Error noThread) {
+                    underWay = false;
+                    throw noThread;
+                }
             }
         }
 
@@ -136,10 +141,6 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
     public void close() {
         timer.shutdownNow();
         renewers.shutdownNow();
-    }
-
-    private void every(Duration period, Runnable task) {
-        var unused = timer.scheduleWithFixedDelay(task, period.toNanos(), period.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     private static ScheduledThreadPoolExecutor pool(int threads, String name) {

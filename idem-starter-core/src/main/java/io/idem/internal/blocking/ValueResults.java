@@ -120,7 +120,9 @@ public record ValueResults(StoredValues values, String operation, Type returnTyp
         }
 
         private Captured capturePlain(@Nullable Object value, Ending ending) {
-            return Captured.of(ending, results.values().encode(results.operation(), value));
+            return Captured.of(
+                    ending,
+                    results.values().encode(results.operation(), value, Futures.valueType(results.returnType())));
         }
     }
 }

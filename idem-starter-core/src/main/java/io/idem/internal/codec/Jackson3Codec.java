@@ -1,38 +1,51 @@
 package io.idem.internal.codec;
 
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
-import io.idem.codec.ResultCodec;
 import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.DatabindContext;
+import tools.jackson.databind.DefaultTyping;
 import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JavaType;
 import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.SerializationFeature;
 import tools.jackson.databind.cfg.DateTimeFeature;
 import tools.jackson.databind.cfg.EnumFeature;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.jsontype.PolymorphicTypeValidator;
 
 /** Set up to write what {@link Jackson2Codec} does, so that records survive an upgrade of Spring Boot. */
-final class Jackson3Codec implements ResultCodec {
+final class Jackson3Codec implements JsonCodec {
 
-    private final ObjectMapper mapper = JsonMapper.builder()
-            .findAndAddModules()
-            .changeDefaultVisibility(visibility -> visibility
-                    .withFieldVisibility(Visibility.ANY)
-                    .withGetterVisibility(Visibility.NONE)
-                    .withIsGetterVisibility(Visibility.NONE)
-                    .withSetterVisibility(Visibility.NONE))
-            .enable(MapperFeature.ALLOW_FINAL_FIELDS_AS_MUTATORS)
-            .disable(MapperFeature.SORT_PROPERTIES_ALPHABETICALLY)
-            .enable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
-            .enable(DateTimeFeature.WRITE_DATES_WITH_ZONE_ID)
-            .disable(DateTimeFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
-            .disable(EnumFeature.READ_ENUMS_USING_TO_STRING, EnumFeature.WRITE_ENUMS_USING_TO_STRING)
-            .enable(
-                    DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
-                    DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-            .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
-            .build();
+    private final ObjectMapper mapper =
+            builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
+    private final ObjectMapper withClasses;
+
+    Jackson3Codec(NamedClasses classes) {
+        withClasses = builder()
+                .activateDefaultTyping(new Validator(classes), DefaultTyping.NON_FINAL)
+                .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+                .build();
+    }
+
+    private static JsonMapper.Builder builder() {
+        return JsonMapper.builder()
+                .findAndAddModules()
+                .changeDefaultVisibility(visibility -> visibility
+                        .withFieldVisibility(Visibility.ANY)
+                        .withGetterVisibility(Visibility.NONE)
+                        .withIsGetterVisibility(Visibility.NONE)
+                        .withSetterVisibility(Visibility.NONE))
+                .enable(MapperFeature.ALLOW_FINAL_FIELDS_AS_MUTATORS)
+                .disable(MapperFeature.SORT_PROPERTIES_ALPHABETICALLY)
+                .enable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+                .enable(DateTimeFeature.WRITE_DATES_WITH_ZONE_ID)
+                .disable(DateTimeFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
+                .disable(EnumFeature.READ_ENUMS_USING_TO_STRING, EnumFeature.WRITE_ENUMS_USING_TO_STRING)
+                .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES);
+    }
 
     @Override
     public byte[] encode(Object value) {
@@ -42,5 +55,31 @@ final class Jackson3Codec implements ResultCodec {
     @Override
     public @Nullable Object decode(byte[] bytes, Type type) {
         return mapper.readValue(bytes, mapper.constructType(type));
+    }
+
+    @Override
+    public byte[] encodeWithClasses(Object value, Type type) {
+        return withClasses.writerFor(withClasses.constructType(type)).writeValueAsBytes(value);
+    }
+
+    @Override
+    public @Nullable Object decodeWithClasses(byte[] bytes, Type type) {
+        return withClasses.readValue(bytes, withClasses.constructType(type));
+    }
+
+    private static final class Validator extends PolymorphicTypeValidator.Base {
+
+        private static final long serialVersionUID = 1;
+
+        private final transient NamedClasses classes;
+
+        Validator(NamedClasses classes) {
+            this.classes = classes;
+        }
+
+        @Override
+        public Validity validateSubClassName(DatabindContext context, JavaType declared, String name) {
+            return classes.allows(declared.getRawClass(), name) ? Validity.ALLOWED : Validity.DENIED;
+        }
     }
 }

@@ -5,9 +5,9 @@ import io.idem.codec.ResultCodec;
 import io.idem.spi.Bytes;
 import java.io.IOException;
 import java.lang.reflect.Type;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,67 +23,90 @@ import org.springframework.util.ClassUtils;
 public final class StoredValues {
 
     private static final Logger log = LoggerFactory.getLogger(StoredValues.class);
-
     private static final byte NULL = '0';
     private static final byte ENCODED = 'V';
+    private static final byte WITH_CLASSES = 'T';
 
     private final @Nullable ResultCodec codec;
+
+    /** Null where the application has a codec of its own, which answers for what it returns. */
+    private final @Nullable JsonCodec json;
+
     private final long maxSize;
-    private final Set<Type> tried = ConcurrentHashMap.newKeySet();
 
     /** A value that an operator has written as the codec would. */
     public record Written(String text) {}
 
-    public StoredValues(@Nullable ResultCodec codec, long maxSize) {
-        this.codec = codec != null ? codec : jackson();
+    /** @param packages the application's own */
+    public StoredValues(@Nullable ResultCodec codec, long maxSize, List<String> packages) {
+        this.json = codec != null ? null : jackson(new NamedClasses(packages));
+        this.codec = codec != null ? codec : json;
         this.maxSize = maxSize;
     }
 
-    private static @Nullable ResultCodec jackson() {
+    private static @Nullable JsonCodec jackson(NamedClasses classes) {
         ClassLoader loader = StoredValues.class.getClassLoader();
         if (ClassUtils.isPresent("tools.jackson.databind.ObjectMapper", loader)) {
-            return new Jackson3Codec();
+            return new Jackson3Codec(classes);
         }
-        return ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", loader) ? new Jackson2Codec() : null;
+        return ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", loader)
+                ? new Jackson2Codec(classes)
+                : null;
     }
 
     public boolean hasCodec() {
         return codec != null;
     }
 
-    /** Returns null if the value cannot be kept. */
-    public @Nullable Bytes encode(String operation, @Nullable Object value) {
+    /**
+     * Returns null if the value cannot be kept, as when it would not come back the same.
+     *
+     * @param type what it will be read back as; null if that is not known
+     */
+    public @Nullable Bytes encode(String operation, @Nullable Object value, @Nullable Type type) {
         if (value == null) {
             return Bytes.of(new byte[] {NULL});
         }
         try {
-            byte[] encoded = value instanceof Written written
-                    ? written.text().getBytes(StandardCharsets.UTF_8)
-                    : requireCodec().encode(value);
-            if (encoded.length > maxSize) {
-                log.warn("A result of '{}' is not kept: it is past idem.max-result-size", operation);
-                return null;
+            Bytes result = value instanceof Written written
+                    ? result(ENCODED, written.text().getBytes(StandardCharsets.UTF_8))
+                    : json == null || type == null
+                            ? result(ENCODED, requireCodec().encode(value))
+                            : faithful(json, value, type);
+            if (result.length() - 1 <= maxSize) {
+                return result;
             }
-            byte[] result = new byte[1 + encoded.length];
-            result[0] = ENCODED;
-            System.arraycopy(encoded, 0, result, 1, encoded.length);
-            return Bytes.of(result);
+            log.warn("A result of '{}' is not kept: it is past idem.max-result-size", operation);
         } catch (IOException | RuntimeException | StackOverflowError e) {
-            log.warn("A result of '{}' is not kept: its {} cannot be serialized", operation, value.getClass(), e);
-            return null;
+            // The codec's message may quote the result, which does not belong in a log.
+            log.warn(
+                    "A result of '{}' is not kept: its {} cannot be serialized and read back the same ({}). Return a record of"
+                            + " your own, or an id.",
+                    operation,
+                    value.getClass(),
+                    e instanceof Sameness.Differs ? e.getMessage() : e.getClass());
+        }
+        return null;
+    }
+
+    /** Plain JSON where the declared type says enough, which every release can read. */
+    private Bytes faithful(JsonCodec mapper, Object value, Type type) throws IOException {
+        try {
+            byte[] plain = mapper.encode(value);
+            if (plain.length <= maxSize) {
+                Sameness.require(value, mapper.decode(plain, type));
+            }
+            return result(ENCODED, plain);
+        } catch (IOException | RuntimeException needsClasses) {
+            byte[] typed = mapper.encodeWithClasses(value, type);
+            Sameness.require(value, mapper.decodeWithClasses(typed, type));
+            return result(WITH_CLASSES, typed);
         }
     }
 
-    /** Reads a type's first value back, so that the log tells of a problem before a retry depends on it. */
-    public void tryOnce(String operation, @Nullable Object value, Type type) {
-        Bytes result = value != null && tried.add(type) ? encode(operation, value) : null;
-        try {
-            if (result != null) {
-                decode(operation, result, type);
-            }
-        } catch (ResultNotKept unreadable) {
-            log.warn("No retry can go on after '{}'. Have it return a record of your own, or an id.", operation);
-        }
+    private static Bytes result(byte kind, byte[] encoded) {
+        return Bytes.of(
+                ByteBuffer.allocate(1 + encoded.length).put(kind).put(encoded).array());
     }
 
     /** Throws {@link ResultNotKept} if the result is no value of that type. */
@@ -93,11 +116,14 @@ public final class StoredValues {
             return null;
         }
         try {
+            byte[] encoded = result.slice(1, result.length()).array();
             if (kind == ENCODED) {
-                return requireCodec().decode(result.slice(1, result.length()).array(), type);
+                return requireCodec().decode(encoded, type);
+            }
+            if (kind == WITH_CLASSES && json != null) {
+                return json.decodeWithClasses(encoded, type);
             }
         } catch (IOException | RuntimeException e) {
-            // The codec's message may quote the result, which does not belong in a log.
             log.warn("A result of '{}' cannot be read back as {}: {}", operation, type.getTypeName(), e.getClass());
         }
         throw new ResultNotKept();

@@ -18,6 +18,7 @@ public final class Audience {
     public static final Bytes ITS_CALL = Bytes.of(new byte[] {'c'});
 
     private static final char NAME = 'n';
+    private static final char ISSUER = 'i';
     private static final char AUTHORIZATION = 'a';
     private static final char SESSION = 's';
     private static final char UNIDENTIFIED = 'u';
@@ -32,11 +33,17 @@ public final class Audience {
 
     private Audience() {}
 
+    /** For a record in the caller's own key space, which goes by the name alone. */
+    static Bytes ofOwn(Caller caller, Bytes id) {
+        return caller.issuer() == null ? ANYBODY : of(caller, id);
+    }
+
     /** The digests include the record id, so that they do not show which records have one caller. */
     static Bytes of(Caller caller, Bytes id) {
         ByteArrayOutputStream conditions = new ByteArrayOutputStream();
         if (caller.name() != null) {
             add(conditions, NAME, caller.name(), id);
+            add(conditions, ISSUER, caller.issuer(), id);
         } else {
             conditions.write(UNIDENTIFIED);
             add(conditions, AUTHORIZATION, caller.authorization(), id);
@@ -48,6 +55,13 @@ public final class Audience {
     public static Match compare(Bytes first, Bytes repeat) {
         if (first.length() == 0 || repeat.length() == 0 || first.equals(repeat)) {
             return Match.SAME;
+        }
+        if (first.array()[0] == NAME && repeat.array()[0] == NAME) {
+            // Where only one of them has an issuer, the user has signed in by other means, or the record is older.
+            boolean oneIssuer = first.length() != repeat.length();
+            return oneIssuer && first.slice(0, CONDITION_LENGTH).equals(repeat.slice(0, CONDITION_LENGTH))
+                    ? Match.SAME
+                    : Match.OTHER_CALLER;
         }
         if (first.array()[0] != UNIDENTIFIED || repeat.array()[0] != UNIDENTIFIED) {
             return Match.OTHER_CALLER;

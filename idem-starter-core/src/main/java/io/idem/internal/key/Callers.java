@@ -1,52 +1,82 @@
 package io.idem.internal.key;
 
 import io.idem.IdempotencyCallerResolver;
+import io.idem.IdempotencyException.CallerUnknown;
+import io.idem.KeyScope;
+import java.security.Principal;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import org.springframework.security.authentication.AuthenticationTrustResolverImpl;
-import org.springframework.security.core.Authentication;
-import org.springframework.security.core.context.SecurityContextHolder;
-import org.springframework.util.ClassUtils;
+import org.slf4j.LoggerFactory;
 import org.springframework.util.StringUtils;
 
 /** Finds the caller of the call on this thread. */
-public record Callers(
-        @Nullable IdempotencyCallerResolver resolver,
-        @Nullable String header,
-        RequestFacts.Source requests) {
+public final class Callers {
 
-    private static final boolean SECURITY = ClassUtils.isPresent(
-            "org.springframework.security.core.context.SecurityContextHolder", Callers.class.getClassLoader());
+    private final @Nullable IdempotencyCallerResolver resolver;
+    private final @Nullable String header;
+    private final RequestFacts.Source requests;
+    private final AtomicBoolean advised = new AtomicBoolean();
 
-    public Caller current() {
+    public Callers(
+            @Nullable IdempotencyCallerResolver resolver, @Nullable String header, RequestFacts.Source requests) {
+        this.resolver = resolver;
+        this.header = header;
+        this.requests = requests;
+    }
+
+    public Caller current(KeyScope scope) {
         RequestFacts request = requests.current();
-        String name = resolver != null ? resolver.currentCaller() : principalAndHeader(request);
-        if (StringUtils.hasText(name)) {
-            return Caller.named(name, request == null ? "" : request.address());
+        if (resolver != null) {
+            return caller(resolver.currentCaller(), null, request);
         }
-        return request == null ? Caller.named(null, "") : request.unidentified();
-    }
-
-    private @Nullable String principalAndHeader(@Nullable RequestFacts request) {
-        String principal = SECURITY ? Security.principal() : null;
-        if (principal == null && request != null) {
-            principal = request.principal();
-        }
+        Principal principal = Principals.current(request);
         String value = !StringUtils.hasText(header) || request == null ? null : request.header(header);
-        if (!StringUtils.hasText(value)) {
-            return principal;
+        String suffix = StringUtils.hasText(value)
+                ? "#" + new Digest().add(value).shortened().hex()
+                : "";
+        if (principal == null) {
+            return caller(suffix, null, request);
         }
-        return Objects.toString(principal, "") + "#"
-                + new Digest().add(value).shortened().hex();
+        Object nameless = Principals.namelessUserIn(principal);
+        return nameless == null
+                ? caller(Objects.toString(principal.getName(), "") + suffix, Principals.issuerOf(principal), request)
+                : withoutName(nameless, suffix, scope, request);
     }
 
-    private static final class Security {
-
-        private static final AuthenticationTrustResolverImpl TRUST = new AuthenticationTrustResolverImpl();
-
-        static @Nullable String principal() {
-            Authentication authentication = SecurityContextHolder.getContext().getAuthentication();
-            return TRUST.isAuthenticated(authentication) ? authentication.getName() : null;
+    private static Caller caller(@Nullable String name, @Nullable String issuer, @Nullable RequestFacts request) {
+        if (StringUtils.hasText(name)) {
+            return Caller.named(name, issuer, request == null ? "" : request.address());
         }
+        return request == null ? Caller.named(null, null, "") : request.unidentified();
+    }
+
+    /** Somebody has signed in, so the answer is not for everybody. The caller's header may be one that many users share. */
+    private Caller withoutName(Object user, String suffix, KeyScope scope, @Nullable RequestFacts request) {
+        Caller known = caller(null, null, request);
+        if (scope == KeyScope.GLOBAL) {
+            return known;
+        }
+        if (!advised.getAndSet(true)) {
+            LoggerFactory.getLogger(Callers.class)
+                    .warn(
+                            "The principal is a {}, which has no name, so idem knows its callers by their credentials only."
+                                    + " Add an IdempotencyCallerResolver bean that returns the user's id.",
+                            user.getClass().getName());
+        }
+        String authorization =
+                suffix.isEmpty() ? known.authorization() : Objects.toString(known.authorization(), "") + suffix;
+        if (authorization == null && known.session() == null) {
+            throw new CallerUnknown("nameless");
+        }
+        String printed = Principals.printed(user);
+        return new Caller(
+                null,
+                null,
+                authorization,
+                known.session(),
+                known.nextSession(),
+                known.address(),
+                printed == null ? null : printed + suffix);
     }
 }

@@ -1,23 +1,38 @@
 package io.idem.internal.key;
 
 import io.idem.IdempotencyException.CallerUnknown;
+import io.idem.IdempotencyTenantResolver;
 import io.idem.KeyScope;
 import io.idem.spi.Bytes;
 import io.idem.spi.Label;
 import java.util.Objects;
 import java.util.UUID;
 import org.slf4j.MDC;
+import org.springframework.util.StringUtils;
 
 /** Gives each kind of key its record id and its audience. How they are computed is part of the stored format. */
-public record Identities(String namespace) {
+public record Identities(String namespace, IdempotencyTenantResolver tenants) {
 
     /** Unidentified callers share their keys, so these must be too long to meet by chance. */
     private static final int MIN_SHARED_KEY_LENGTH = 20;
 
     private static final String EVERYBODY = "";
 
+    /** The ids that belong to no tenant. */
+    public Identities(String namespace) {
+        this(namespace, () -> null);
+    }
+
     public Bytes recordId(String operation, String keySpace, String key) {
-        return new Digest().add(namespace).add(operation).add(keySpace).add(key).full();
+        Digest id = new Digest().add(namespace).add(operation).add(keySpace).add(key);
+        String tenant = tenants.currentTenant();
+        return (StringUtils.hasText(tenant) ? id.add(tenant) : id).full();
+    }
+
+    /** A caller's or a resource's name as a person reads it, after this thread's tenant. */
+    public String inTenant(String name) {
+        String tenant = tenants.currentTenant();
+        return StringUtils.hasText(tenant) ? "[" + tenant + "] " + name : name;
     }
 
     public Identity ofHeader(String operation, String key, KeyScope scope, Caller caller, Bytes fingerprint) {
@@ -38,21 +53,24 @@ public record Identities(String namespace) {
     private Identity ofKey(String operation, String key, KeyScope scope, Caller caller, Bytes fingerprint) {
         boolean ownKeys = scope == KeyScope.CALLER && caller.name() != null;
         Bytes id = recordId(operation, ownKeys ? nameOf(caller) : EVERYBODY, key);
-        Bytes audience = ownKeys || scope == KeyScope.GLOBAL ? Audience.ANYBODY : Audience.of(caller, id);
+        Bytes audience = scope == KeyScope.GLOBAL
+                ? Audience.ANYBODY
+                : ownKeys ? Audience.ofOwn(caller, id) : Audience.of(caller, id);
         return new Identity(id, fingerprint, audience, label(operation, key, nameOf(caller)), true, null);
     }
 
     public Identity ofContent(String operation, KeyScope scope, Caller caller, Bytes fingerprint) {
         String keySpace = scope == KeyScope.GLOBAL ? EVERYBODY : nameOrCredentials(caller);
         Label label = label(operation, fingerprint.hex(), nameOf(caller));
-        return new Identity(
-                recordId(operation, keySpace, fingerprint.hex()), fingerprint, Audience.ANYBODY, label, false, null);
+        Bytes id = recordId(operation, keySpace, fingerprint.hex());
+        Bytes audience = scope == KeyScope.GLOBAL ? Audience.ANYBODY : Audience.ofOwn(caller, id);
+        return new Identity(id, fingerprint, audience, label, false, null);
     }
 
     /** The holder is whom the token is bound to. */
     public Identity ofToken(String operation, String token, String holder, Caller caller, Bytes fingerprint) {
         Bytes id = recordId(operation, holder, token);
-        Bytes audience = caller.name() != null ? Audience.ANYBODY : Audience.of(caller, id);
+        Bytes audience = caller.name() != null ? Audience.ofOwn(caller, id) : Audience.of(caller, id);
         return new Identity(id, fingerprint, audience, label(operation, token, holder), true, null);
     }
 
@@ -64,7 +82,7 @@ public record Identities(String namespace) {
     }
 
     private Label label(String operation, String key, String caller) {
-        return new Label(namespace, operation, key, caller, Objects.toString(MDC.get("traceId"), ""));
+        return new Label(namespace, operation, key, inTenant(caller), Objects.toString(MDC.get("traceId"), ""));
     }
 
     private static String nameOf(Caller caller) {

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,15 +24,47 @@ public record Identity(
         Label label,
         boolean keyed,
         @Nullable TokenTerms token,
-        Bytes stepSeed) {
+        Bytes stepSeed,
+        Variants variants) {
 
     Identity(Bytes id, Bytes fingerprint, Bytes audience, Label label, boolean keyed, @Nullable TokenTerms token) {
-        this(id, fingerprint, audience, label, keyed, token, fingerprint);
+        this(id, fingerprint, audience, label, keyed, token, fingerprint, Variants.NONE);
     }
 
     /** For a fingerprint that may differ between two tries of one request. */
     public Identity withStepKeysByKeyAlone() {
-        return new Identity(id, fingerprint, audience, label, keyed, token, Bytes.EMPTY);
+        return new Identity(id, fingerprint, audience, label, keyed, token, Bytes.EMPTY, variants);
+    }
+
+    public Identity with(Variants others) {
+        return new Identity(id, fingerprint, audience, label, keyed, token, stepSeed, others);
+    }
+
+    /** Takes a record's fingerprint if that is this request in another form, and so finds that call's steps and step keys. */
+    public Identity meeting(Bytes recorded) {
+        return recorded.equals(fingerprint) || !variants.fingerprints().test(recorded)
+                ? this
+                : new Identity(
+                        id,
+                        recorded,
+                        audience,
+                        label,
+                        keyed,
+                        token,
+                        stepSeed.length() == 0 ? stepSeed : recorded,
+                        variants);
+    }
+
+    /** The identity that the caller's former name gave it, without that name in the label. */
+    public static @Nullable Identity former(Caller caller, Function<Caller, Identity> identify) {
+        if (caller.formerName() == null) {
+            return null;
+        }
+        Identity then = identify.apply(Caller.named(caller.formerName(), null, caller.address()));
+        Label label =
+                new Label(then.label.namespace(), then.label.operation(), then.label.key(), "", then.label.traceId());
+        return new Identity(
+                then.id, then.fingerprint, then.audience, label, then.keyed, null, then.stepSeed, Variants.NONE);
     }
 
     /** The expiry is on the store's clock. It is null for a token that the store itself keeps and expires. */

@@ -1,5 +1,6 @@
 package io.idem.internal.key;
 
+import java.security.Principal;
 import org.jspecify.annotations.Nullable;
 
 /** What the HTTP request on this thread says about its sender. */
@@ -12,7 +13,7 @@ public interface RequestFacts {
     }
 
     @Nullable
-    String principal();
+    Principal principal();
 
     @Nullable
     String header(String name);

@@ -3,6 +3,7 @@ package io.idem.internal.key;
 import io.idem.spi.Bytes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -20,12 +21,15 @@ import java.util.Collection;
 import java.util.Currency;
 import java.util.Date;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.InputStreamSource;
 import org.springframework.core.io.Resource;
@@ -34,7 +38,7 @@ import org.springframework.util.ReflectionUtils;
 
 /**
  * Objects by value: fields by name, maps and sets in any order, files by their bytes. Class names and null fields do
- * not count, so that renaming a class or adding a field keeps the fingerprints of calls made before.
+ * not count, so that renaming a class or adding a null field keeps the fingerprints of calls made before.
  */
 public final class ValueFingerprint {
 
@@ -65,21 +69,78 @@ public final class ValueFingerprint {
         }
     };
 
+    private static final int MAX_TRIES = 4096;
+    private static final long MAX_TRIED_WORK = 32L << 20;
+
+    /** About how many bytes were digested. */
+    private long work;
+
     private final Canonical to = new Canonical(512);
     private final IdentityHashMap<Object, Integer> path = new IdentityHashMap<>(8);
 
-    private ValueFingerprint() {}
+    private final Set<Field> leftOut;
+
+    /** By field, in the order met, whether it is empty in every object that has it. Null unless that is asked. */
+    private @Nullable Map<Field, Boolean> alwaysEmpty;
+
+    private ValueFingerprint(Set<Field> leftOut) {
+        this.leftOut = leftOut;
+    }
 
     /** Throws {@link IllegalArgumentException} if some part of the value cannot be read by value. */
     public static Bytes of(@Nullable Object value) {
-        ValueFingerprint fingerprint = new ValueFingerprint();
-        fingerprint.write(value);
+        return new ValueFingerprint(Set.of()).digest(value);
+    }
+
+    /**
+     * Whether the value had this fingerprint before its classes got some of the fields that are empty in it. A digest does
+     * not say which, so the likely choices are tried, for as long as is cheap.
+     */
+    public static boolean hadBefore(@Nullable Object value, Bytes earlier) {
+        ValueFingerprint whole = new ValueFingerprint(Set.of());
+        Map<Field, Boolean> fields = new LinkedHashMap<>();
+        whole.alwaysEmpty = fields;
+        whole.digest(value);
+        List<Field> empty = fields.keySet().stream()
+                .filter(field -> fields.getOrDefault(field, false))
+                .toList();
+        return likelyAdded(empty)
+                .limit(Math.max(1, Math.min(MAX_TRIES, MAX_TRIED_WORK / whole.work)))
+                .anyMatch(added -> new ValueFingerprint(added).digest(value).equals(earlier));
+    }
+
+    /** All of them, the last few, and then each choice of one, two and so on. */
+    private static Stream<Set<Field>> likelyAdded(List<Field> empty) {
+        Stream<List<Field>> last = IntStream.range(0, empty.size()).mapToObj(from -> empty.subList(from, empty.size()));
+        List<List<Field>> choices = new ArrayList<>(List.of(List.of()));
+        for (int i = 0; i < choices.size() && choices.size() < MAX_TRIES; i++) {
+            List<Field> smaller = choices.get(i);
+            int next = smaller.isEmpty() ? 0 : empty.indexOf(smaller.get(smaller.size() - 1)) + 1;
+            empty.subList(next, empty.size())
+                    .forEach(field -> choices.add(
+                            Stream.concat(smaller.stream(), Stream.of(field)).toList()));
+        }
+        return Stream.concat(last, choices.stream().skip(1)).map(Set::copyOf);
+    }
+
+    private Bytes digest(@Nullable Object value) {
+        write(value);
         Digest digest = new Digest().add("value");
-        fingerprint.to.addTo(digest);
+        to.addTo(digest);
         return digest.shortened();
     }
 
+    /** What a field holds when the sender has never heard of it. A boxed zero was sent. */
+    private static boolean isEmpty(Field field, Object member) {
+        return field.getType().isPrimitive()
+                ? member.equals(Array.get(Array.newInstance(field.getType(), 1), 0))
+                : ObjectUtils.isEmpty(member);
+    }
+
     private void write(@Nullable Object value) {
+        work += value instanceof CharSequence text
+                ? 32 + text.length()
+                : value instanceof byte[] bytes ? 32 + bytes.length : 32;
         if (value == null || value instanceof Boolean) {
             to.scalar(Canonical.WORD, String.valueOf(value));
         } else if (value instanceof Enum<?> constant) {
@@ -146,7 +207,10 @@ public final class ValueFingerprint {
         to.beginGroup();
         for (Field field : FIELDS.get(value.getClass()).orElseThrow(() -> unreadable(value))) {
             Object member = ReflectionUtils.getField(field, value);
-            if (member != null) {
+            if (member != null && alwaysEmpty != null) {
+                alwaysEmpty.merge(field, isEmpty(field, member), Boolean::logicalAnd);
+            }
+            if (member != null && !leftOut.contains(field)) {
                 to.member(field.getName());
                 write(member);
             }
@@ -163,6 +227,8 @@ public final class ValueFingerprint {
         if (file instanceof Resource resource && resource.isOpen()) {
             throw unreadable(file);
         }
+        // A file is not read again and again.
+        work += MAX_TRIED_WORK / 8;
         try {
             to.scalar(
                     Canonical.WORD,

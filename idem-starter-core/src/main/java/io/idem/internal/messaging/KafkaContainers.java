@@ -10,13 +10,18 @@ import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.DefaultAfterRollbackProcessor;
 import org.springframework.kafka.listener.SeekUtils;
+import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
 
 /** Gives {@link KafkaRefusals} to each container that has no error handling of the application's. */
-record KafkaContainers(ListableBeanFactory beans) implements KafkaListenerConfigurer, BeanPostProcessor {
+record KafkaContainers(ListableBeanFactory beans, GuardedCode guardedCode)
+        implements KafkaListenerConfigurer, BeanPostProcessor {
 
     /** Called when the application has finished with its factories, just before they make the containers. */
     @Override
     public void configureKafkaListeners(KafkaListenerEndpointRegistrar registrar) {
+        if (!guardedCode.isPresent()) {
+            return;
+        }
         for (AbstractKafkaListenerContainerFactory<?, ?, ?> factory : beans.getBeansOfType(
                         AbstractKafkaListenerContainerFactory.class)
                 .values()) {
@@ -26,7 +31,7 @@ record KafkaContainers(ListableBeanFactory beans) implements KafkaListenerConfig
 
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
-        if (bean instanceof AbstractMessageListenerContainer<?, ?> container) {
+        if (bean instanceof AbstractMessageListenerContainer<?, ?> container && guardedCode.isPresent()) {
             install(container);
         }
         return bean;
@@ -47,7 +52,13 @@ record KafkaContainers(ListableBeanFactory beans) implements KafkaListenerConfig
         if (container.getCommonErrorHandler() != null) {
             return;
         }
-        if (!isTransactional(container.getContainerProperties())) {
+        ContainerProperties properties = container.getContainerProperties();
+        if (properties.isAsyncAcks()
+                || (properties.getMessageListener() instanceof AsyncRepliesAware listener
+                        && listener.isAsyncReplies())) {
+            // Such a container polls no more until each record is acknowledged, so a seek would never bring it back.
+            KafkaRetries.install(container);
+        } else if (!isTransactional(properties)) {
             container.setCommonErrorHandler(new KafkaRefusals.ErrorHandler());
         } else if (isStock(container.getAfterRollbackProcessor())) {
             // Here an error handler would make the container commit the transaction of a failed listener.
@@ -70,8 +81,8 @@ record KafkaContainers(ListableBeanFactory beans) implements KafkaListenerConfig
                 && recoverer.getClass().getNestHost() == tracker.getClass();
     }
 
+    @SuppressWarnings("removal") // Applications still set it.
     private static boolean isTransactional(ContainerProperties properties) {
-        Object deprecatedManager = Fields.read(properties, "transactionManager");
-        return properties.getKafkaAwareTransactionManager() != null || deprecatedManager != null;
+        return properties.getKafkaAwareTransactionManager() != null || properties.getTransactionManager() != null;
     }
 }

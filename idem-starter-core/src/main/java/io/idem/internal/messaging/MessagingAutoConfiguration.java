@@ -1,13 +1,14 @@
 package io.idem.internal.messaging;
 
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
 
 /** Fits idem into the listener containers of whichever brokers the application uses. */
 @AutoConfiguration
@@ -20,8 +21,8 @@ public final class MessagingAutoConfiguration {
 
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static RabbitContainers idemRabbitContainers(ListableBeanFactory beans) {
-            return new RabbitContainers(beans);
+        static RabbitContainers idemRabbitContainers(ConfigurableListableBeanFactory beans, Environment environment) {
+            return new RabbitContainers(beans, new GuardedCode(beans, environment));
         }
     }
 
@@ -31,8 +32,13 @@ public final class MessagingAutoConfiguration {
 
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static KafkaContainers idemKafkaContainers(ListableBeanFactory beans) {
-            return new KafkaContainers(beans);
+        static KafkaContainers idemKafkaContainers(ConfigurableListableBeanFactory beans, Environment environment) {
+            return new KafkaContainers(beans, new GuardedCode(beans, environment));
+        }
+
+        @Bean
+        KafkaShareContainers idemKafkaShareContainers(ConfigurableListableBeanFactory beans, Environment environment) {
+            return new KafkaShareContainers(beans, new GuardedCode(beans, environment));
         }
     }
 }

@@ -15,11 +15,15 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.util.ReflectionUtils;
 
 /** Puts {@link RabbitRefusals} around the listener of each container that is a bean or comes from a factory bean. */
-record RabbitContainers(ListableBeanFactory beans) implements RabbitListenerConfigurer, BeanPostProcessor {
+record RabbitContainers(ListableBeanFactory beans, GuardedCode guardedCode)
+        implements RabbitListenerConfigurer, BeanPostProcessor {
 
     /** Called when the application has finished with its factories, just before they make the containers. */
     @Override
     public void configureRabbitListeners(RabbitListenerEndpointRegistrar registrar) {
+        if (!guardedCode.isPresent()) {
+            return;
+        }
         for (AbstractRabbitListenerContainerFactory<?> factory : beans.getBeansOfType(
                         AbstractRabbitListenerContainerFactory.class)
                 .values()) {
@@ -29,7 +33,7 @@ record RabbitContainers(ListableBeanFactory beans) implements RabbitListenerConf
 
     @Override
     public Object postProcessBeforeInitialization(Object bean, String name) {
-        if (bean instanceof AbstractMessageListenerContainer container) {
+        if (bean instanceof AbstractMessageListenerContainer container && guardedCode.isPresent()) {
             advise(container);
         }
         return bean;

@@ -19,7 +19,6 @@ import org.springframework.amqp.core.Message;
 import org.springframework.amqp.rabbit.connection.ChannelProxy;
 import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
 import org.springframework.amqp.rabbit.listener.SimpleMessageListenerContainer;
-import org.springframework.amqp.rabbit.retry.RejectAndDontRequeueRecoverer;
 import org.springframework.aop.ProxyMethodInvocation;
 
 /**
@@ -29,7 +28,6 @@ import org.springframework.aop.ProxyMethodInvocation;
 record RabbitRefusals(AbstractMessageListenerContainer container, RabbitHolding holding) implements MethodInterceptor {
 
     private static final Logger log = LoggerFactory.getLogger(RabbitRefusals.class);
-    private static final long NAP_MILLIS = 50;
 
     @Override
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
@@ -115,19 +113,7 @@ record RabbitRefusals(AbstractMessageListenerContainer container, RabbitHolding 
                     messagesOf(data).get(0).getMessageProperties().getConsumerQueue(),
                     pause.toMillis(),
                     refusal.getMessage());
-            try {
-                for (long left = pause.toMillis(); left > 0 && isConsuming(); left -= NAP_MILLIS) {
-                    Thread.sleep(NAP_MILLIS);
-                }
-                return isConsuming();
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                return false;
-            }
-        }
-
-        private boolean isConsuming() {
-            return container.isActive() && channel.isOpen();
+            return BackOff.sleep(pause, () -> container.isActive() && channel.isOpen());
         }
 
         private boolean isApplicationsToHandle(RuntimeException failure) {
@@ -158,16 +144,13 @@ record RabbitRefusals(AbstractMessageListenerContainer container, RabbitHolding 
 
     /** Whether the application's code, on the refusal's way out, has said what becomes of the message. */
     private static boolean hasVerdict(Throwable failure) {
+        // Spring Boot's retry settings end in a recoverer that would drop the message, and wraps its rejection in these
+        // words.
+        Throwable stock = "Retry Policy Exhausted".equals(failure.getMessage()) ? failure.getCause() : null;
         return Stream.iterate(failure, cause -> !(cause instanceof IdempotencyException), Throwable::getCause)
                 .anyMatch(cause -> cause instanceof ImmediateAcknowledgeAmqpException
                         || cause instanceof ImmediateRequeueAmqpException
-                        || (cause instanceof AmqpRejectAndDontRequeueException && !isFromStockRecoverer(cause)));
-    }
-
-    /** Spring Boot's retry settings end in this recoverer, which would drop the message. */
-    private static boolean isFromStockRecoverer(Throwable rejection) {
-        StackTraceElement[] trace = rejection.getStackTrace();
-        return trace.length > 0 && trace[0].getClassName().equals(RejectAndDontRequeueRecoverer.class.getName());
+                        || (cause instanceof AmqpRejectAndDontRequeueException && cause != stock));
     }
 
     private static List<Message> messagesOf(Object data) {

@@ -18,6 +18,9 @@ final class DoubtCount implements Supplier<Number> {
     private final Duration period;
     private final Executor counter = new SimpleAsyncTaskExecutor(Daemons.named("idem-doubt-count-"));
     private CompletableFuture<Double> count = CompletableFuture.completedFuture(Double.NaN);
+    /** Shown while a slow count is under way: a gap would start an alert's wait again. */
+    private double lastCount = Double.NaN;
+
     private long nextCount = System.nanoTime();
 
     DoubtCount(IdempotencyRecords records, Duration period) {
@@ -27,12 +30,13 @@ final class DoubtCount implements Supplier<Number> {
 
     @Override
     public synchronized Number get() {
+        lastCount = count.getNow(lastCount);
         if (count.isDone() && System.nanoTime() - nextCount >= 0) {
             count = CompletableFuture.supplyAsync(
                             () -> (double) records.listInDoubt(MAX_COUNTED).size(), counter)
                     .exceptionally(noStoreOrNoTenant -> Double.NaN);
             nextCount = System.nanoTime() + period.toNanos();
         }
-        return count.copy().completeOnTimeout(Double.NaN, 1, TimeUnit.SECONDS).join();
+        return count.copy().completeOnTimeout(lastCount, 1, TimeUnit.SECONDS).join();
     }
 }

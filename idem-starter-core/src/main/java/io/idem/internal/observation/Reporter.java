@@ -2,12 +2,11 @@ package io.idem.internal.observation;
 
 import io.idem.IdempotencyEvent;
 import io.idem.IdempotencyException;
+import io.idem.internal.config.Occasionally;
 import io.idem.internal.key.Identity;
 import io.idem.spi.Claim;
 import io.idem.spi.Label;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,12 +18,10 @@ public final class Reporter implements CallListener {
 
     private static final Logger log = LoggerFactory.getLogger(Reporter.class);
 
-    private static final long OUTAGE_LOG_PERIOD = Duration.ofSeconds(10).toNanos();
-
     private final ApplicationEventPublisher events;
 
     private final LongAdder leasesLost = new LongAdder();
-    private final AtomicLong nextOutageLine = new AtomicLong(System.nanoTime());
+    private final Occasionally outageLog = new Occasionally();
 
     public Reporter(ApplicationEventPublisher events) {
         this.events = events;
@@ -58,9 +55,7 @@ public final class Reporter implements CallListener {
     }
 
     private void reportOutage(IdempotencyException refusal) {
-        long now = System.nanoTime();
-        long due = nextOutageLine.get();
-        if (now - due >= 0 && nextOutageLine.compareAndSet(due, now + OUTAGE_LOG_PERIOD)) {
+        if (outageLog.isDue()) {
             log.error("Guarded calls are being refused: no store can decide", refusal.getCause());
         }
     }

@@ -56,7 +56,7 @@ public record CurrentRequests(HandlerTerms handlers) implements HttpCall.Source 
                     && request.getAttribute(RAN + operation) == null
                     && Exchange.current() == null) {
                 // A handler with a guard of its own is running for the first time.
-                response.setHeader(StoredResponse.REPLAYED_HEADER, "true");
+                ClientHeaders.markReplayed(request, response);
             }
         }
     }

@@ -26,14 +26,14 @@ record ErrorPage(Head before, @Nullable Bytes checkedValue, CompletableFuture<By
         request.removeAttribute(ATTRIBUTE);
     }
 
-    static void render(ServletRequest request, HttpServletResponse response, FilterChain chain, int limit)
+    static void render(ServletRequest request, HttpServletResponse response, FilterChain chain, Limits limits)
             throws ServletException, IOException {
         if (!(request.getAttribute(ATTRIBUTE) instanceof ErrorPage awaited)) {
             chain.doFilter(request, response);
             return;
         }
         HeldResponse page = new HeldResponse(response);
-        page.hold(limit);
+        page.hold(limits);
         try {
             chain.doFilter(request, page);
             StoredResponse sent = StoredResponse.capture(page, awaited.before, awaited.checkedValue);

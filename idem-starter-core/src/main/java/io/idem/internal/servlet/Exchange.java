@@ -5,12 +5,11 @@ import io.idem.internal.aop.HttpCall;
 import io.idem.internal.aop.Placement;
 import io.idem.internal.blocking.Results;
 import io.idem.spi.Bytes;
-import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -30,9 +29,12 @@ final class Exchange implements HttpCall {
 
     private final ExchangeStarter shared;
     final Ends ends;
-    private final HandlerMethod handler;
+    final HandlerMethod handler;
     final Guard guard;
     private final Terms terms;
+    private final List<RequestOnRoute> routes;
+    private @Nullable Bytes fingerprint;
+    private @Nullable Exception bindingFailure;
     private volatile @Nullable HandlerCall call;
 
     Exchange(ExchangeStarter shared, Ends ends, HandlerMethod handler, Guard guard, Terms terms) {
@@ -41,14 +43,22 @@ final class Exchange implements HttpCall {
         this.handler = handler;
         this.guard = guard;
         this.terms = terms;
+        this.routes = RequestOnRoute.all(ends, shared.routes().of(guard));
     }
 
     void open() {
         if (!isMultipart() && (guard.fingerprintsRequest() || Forms.isForm(ends.kept()))) {
-            ends.kept().keepBody(shared.limits().requestBytes());
+            ends.kept().keepBody(shared.limits(), this::fingerprintEarly);
         }
-        ends.held().hold(shared.limits().resultBytes());
+        ends.held().hold(shared.limits());
         ends.request().setAttribute(ATTRIBUTE, this);
+    }
+
+    /** Large bodies take turns. One that waited with its arguments bound would fill the heap with those. */
+    private void fingerprintEarly() {
+        if (guard.fingerprintsRequest()) {
+            fingerprint();
+        }
     }
 
     static @Nullable Exchange of(ServletRequest request) {
@@ -67,8 +77,8 @@ final class Exchange implements HttpCall {
     }
 
     @Override
-    public String route() {
-        return Routes.of(ends.request());
+    public List<RequestOnRoute> routes() {
+        return routes;
     }
 
     @Override
@@ -79,11 +89,19 @@ final class Exchange implements HttpCall {
 
     @Override
     public Bytes fingerprint() {
-        try {
-            return RequestFingerprint.of(ends.kept(), ends.request());
-        } catch (IOException | ServletException e) {
-            throw new UncheckedIOException("The request's body could not be read", new IOException(e));
+        if (fingerprint == null) {
+            fingerprint = routes.get(0).asItCame();
         }
+        return fingerprint;
+    }
+
+    @Override
+    public @Nullable Exception bindingFailure() {
+        return bindingFailure;
+    }
+
+    void mayOnlyBeAnswered(Exception bindingFailure) {
+        this.bindingFailure = bindingFailure;
     }
 
     @Override
@@ -96,7 +114,8 @@ final class Exchange implements HttpCall {
                 ends,
                 new HandlerValues(shared.values(), operation, handler, guard.signature),
                 new Placement(placement.ownTransaction(), advisedOutside, placement.postAuthorized()),
-                shared.renderer());
+                shared.renderer(),
+                shared.limits().buffers());
         call = next;
         return next;
     }
@@ -127,14 +146,33 @@ final class Exchange implements HttpCall {
      * @param escaped what the handler chain threw
      */
     void finish(@Nullable Throwable escaped) throws IOException {
+        try {
+            ends.kept().dropBody();
+            settle(escaped);
+            if (escaped != null) {
+                ends.held().discard();
+            }
+            ends.held().release();
+        } finally {
+            ends.held().dropBody();
+        }
+    }
+
+    private void settle(@Nullable Throwable escaped) throws IOException {
         HandlerCall current = call;
-        if (current != null) {
+        if (current == null) {
+            return;
+        }
+        // It goes on even without a turn, since the work is done.
+        Buffers.Turn turn = shared.limits()
+                .buffers()
+                .work
+                .awaitTurn(current.isAnswered() ? 0 : ends.held().keptSize());
+        try (turn) {
             current.finish(escaped);
         }
-        if (escaped != null) {
-            ends.held().discard();
-        }
-        ends.held().release();
+        // The result must not stay on the heap while a slow client reads.
+        call = null;
     }
 
     private boolean isMultipart() {

@@ -12,7 +12,8 @@ import org.springframework.web.util.UrlPathHelper;
 import org.springframework.web.util.WebUtils;
 
 /** Wakes the filter's wrappers when the chosen handler is guarded. */
-public record ExchangeStarter(HandlerTerms handlers, Limits limits, StoredValues values, Renderer renderer)
+public record ExchangeStarter(
+        HandlerTerms handlers, GuardedRoutes routes, Limits limits, StoredValues values, Renderer renderer)
         implements HandlerInterceptor {
 
     @Override

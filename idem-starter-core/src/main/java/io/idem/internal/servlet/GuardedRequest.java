@@ -1,26 +1,29 @@
 package io.idem.internal.servlet;
 
 import io.idem.IdempotencyException.RequestTooLarge;
+import io.idem.IdempotencyException.StoreUnavailable;
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.RequestDispatcher;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.BufferedReader;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A request whose body can be read by both the handler and the fingerprint. It does nothing until told to keep it. */
 final class GuardedRequest extends HttpServletRequestWrapper {
 
-    private int limit = -1;
-    private byte @Nullable [] body;
+    private @Nullable Limits limits;
+    private Runnable beforeLargeBodyIsRead = () -> {};
+    private @Nullable Spool body;
+    private @Nullable IOException unreadable;
+    private Buffers.@Nullable Turn formsTurn;
     private @Nullable ServletInputStream stream;
     private @Nullable BufferedReader reader;
 
@@ -29,48 +32,74 @@ final class GuardedRequest extends HttpServletRequestWrapper {
     }
 
     /** The body is read when somebody first wants it, so that the application's interceptors can refuse it before. */
-    void keepBody(int limit) {
-        if (getContentLengthLong() > limit) {
-            throw new RequestTooLarge("bytes", limit);
+    void keepBody(Limits limits, Runnable beforeLargeBodyIsRead) {
+        if (getContentLengthLong() > limits.requestBytes()) {
+            throw new RequestTooLarge("bytes", limits.requestBytes());
         }
-        this.limit = limit;
+        this.limits = limits;
+        this.beforeLargeBodyIsRead = beforeLargeBodyIsRead;
     }
 
     /** Empty if the container has read it as a form. */
-    byte[] body() throws IOException {
-        boolean unread = body == null;
-        byte[] bytes = body != null ? body : read();
-        body = bytes;
-        if (bytes.length > limit) {
-            throw new RequestTooLarge("bytes", limit);
+    Spool body() throws IOException {
+        Limits within = Objects.requireNonNull(limits);
+        Spool kept = body;
+        if (kept == null) {
+            kept = new Spool(within.buffers());
+            body = kept;
+            read(kept, within);
         }
-        if (unread && bytes.length > 0 && Forms.isPostedForm(this)) {
-            ParsedForm.slipUnder(this, bytes);
+        if (kept.size() > within.requestBytes()) {
+            throw new RequestTooLarge("bytes", within.requestBytes());
         }
-        return bytes;
+        if (unreadable instanceof Spool.Full) {
+            throw new StoreUnavailable(unreadable);
+        }
+        if (unreadable != null) {
+            throw unreadable;
+        }
+        return kept;
     }
 
-    /** Reads at most one byte past the limit. */
-    private byte[] read() throws IOException {
-        ServletInputStream in = super.getInputStream();
-        // A filter may have decompressed the body, so the declared length only sizes the first read.
-        byte[] head = in.readNBytes((int) Math.max(0, Math.min(getContentLengthLong(), limit)));
-        int next = in.read();
-        if (next < 0) {
-            return head;
+    /** Takes room only for what has arrived, and stops just past the limit. */
+    private void read(Spool into, Limits within) {
+        try {
+            ServletInputStream in = super.getInputStream();
+            // A filter may have decompressed the body, so the declared length only sizes the pieces.
+            byte[] piece =
+                    new byte[getContentLengthLong() < 0 ? 8192 : (int) Math.min(getContentLengthLong() + 64, 8192)];
+            for (int count; into.size() <= within.requestBytes() && (count = in.read(piece)) >= 0; ) {
+                into.write(piece, 0, count);
+            }
+            if (into.size() > 0 && into.size() <= within.requestBytes() && Forms.isPostedForm(this)) {
+                // Its fields stay on the heap until the request ends.
+                Buffers.Turn turn = within.buffers().work.awaitTurn(into.size());
+                formsTurn = turn;
+                if (!turn.granted()) {
+                    throw new Spool.Full();
+                }
+                ParsedForm.slipUnder(this, into.toByteArray());
+            }
+        } catch (IOException e) {
+            unreadable = e;
         }
-        byte[] tail = in.readNBytes(limit - head.length);
-        return ByteBuffer.allocate(head.length + 1 + tail.length)
-                .put(head)
-                .put((byte) next)
-                .put(tail)
-                .array();
+    }
+
+    /** Waits for room to work on the whole body. */
+    Buffers.Turn awaitTurn() throws IOException {
+        long size = body().size();
+        Buffers.Turn turn = Objects.requireNonNull(limits).buffers().work.awaitTurn(formsTurn != null ? 0 : size);
+        if (!turn.granted()) {
+            throw new StoreUnavailable(
+                    new TimeoutException("Large guarded requests have filled their share of the heap"));
+        }
+        return turn;
     }
 
     /** Reads a form before anybody asks for its fields, which leaves its bytes readable for a handler that checks them. */
     void takeForm() {
         try {
-            if (limit >= 0 && Forms.isForm(this)) {
+            if (limits != null && Forms.isForm(this)) {
                 body();
             }
         } catch (IOException e) {
@@ -78,20 +107,41 @@ final class GuardedRequest extends HttpServletRequestWrapper {
         }
     }
 
+    /** Lets a body that is kept be read from its start again. */
+    void rewind() {
+        stream = null;
+        reader = null;
+    }
+
+    /** Gives its room back. The request has ended. */
+    void dropBody() {
+        if (formsTurn != null) {
+            formsTurn.close();
+        }
+        if (body != null) {
+            body.clear();
+        }
+    }
+
     @Override
     public ServletInputStream getInputStream() throws IOException {
-        if (limit < 0) {
+        if (limits == null) {
             return super.getInputStream();
         }
-        if (stream == null) {
-            stream = new KeptBody(body());
+        ServletInputStream open = stream;
+        if (open == null) {
+            if (body().size() >= Buffers.SMALL) {
+                beforeLargeBodyIsRead.run();
+            }
+            open = new KeptBody(body());
+            stream = open;
         }
-        return stream;
+        return open;
     }
 
     @Override
     public BufferedReader getReader() throws IOException {
-        if (limit < 0) {
+        if (limits == null) {
             return super.getReader();
         }
         if (reader == null) {
@@ -109,30 +159,34 @@ final class GuardedRequest extends HttpServletRequestWrapper {
 
     private static final class KeptBody extends ServletInputStream {
 
-        private final ByteArrayInputStream bytes;
+        private final Spool body;
+        private long position;
 
-        KeptBody(byte[] body) {
-            bytes = new ByteArrayInputStream(body);
+        KeptBody(Spool body) {
+            this.body = body;
         }
 
         @Override
-        public int read() {
-            return bytes.read();
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
         }
 
         @Override
-        public int read(byte[] into, int offset, int length) {
-            return bytes.read(into, offset, length);
+        public int read(byte[] into, int offset, int length) throws IOException {
+            int count = body.read(position, into, offset, length);
+            position += Math.max(0, count);
+            return count;
         }
 
         @Override
         public int available() {
-            return bytes.available();
+            return (int) Math.max(0, body.size() - position);
         }
 
         @Override
         public boolean isFinished() {
-            return bytes.available() == 0;
+            return available() == 0;
         }
 
         @Override

@@ -2,15 +2,20 @@ package io.idem.internal.servlet;
 
 import io.idem.IdempotencySetupException;
 import io.idem.internal.aop.Guard;
+import io.idem.internal.aop.HttpCall;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CopyOnWriteArraySet;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.env.Environment;
 import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
@@ -26,8 +31,40 @@ public final class GuardedRoutes {
     /** What each of their patterns starts with, in lower case. */
     private final Set<String> literals = new CopyOnWriteArraySet<>();
 
-    public GuardedRoutes(HandlerTerms handlers) {
+    private final Map<Guard, Set<Route>> byGuard = new ConcurrentHashMap<>();
+
+    /** By the routes' names. */
+    private final Map<String, HttpCall.Terms> guardedByRule = new ConcurrentHashMap<>();
+
+    private final Set<PathRule> rulesInUse = ConcurrentHashMap.newKeySet();
+
+    /** Rules are written with the dispatcher's own path, and mappings without it. */
+    private final String dispatcherPath;
+
+    public GuardedRoutes(HandlerTerms handlers, Environment environment) {
         this.handlers = handlers;
+        this.dispatcherPath =
+                environment.getProperty("spring.mvc.servlet.path", "").replaceFirst("/?\\*?$", "");
+    }
+
+    Set<Route> of(Guard guard) {
+        return byGuard.getOrDefault(guard, Set.of());
+    }
+
+    HttpCall.@Nullable Terms termsOfRule(Route route) {
+        return guardedByRule.get(route.name());
+    }
+
+    /** Called when all mappings have been added. */
+    public void requireEveryRuleInUse() {
+        for (PathRule rule : handlers.rules()) {
+            if (!rulesInUse.contains(rule)) {
+                throw new IdempotencySetupException(
+                        "The rule for " + rule.methods() + " " + rule.paths()
+                                + " in idem.http.rules matches no handler of a" + " controller, so it guards nothing.",
+                        "Correct its paths, which leave out the context path, or its methods. Or remove it.");
+            }
+        }
     }
 
     /** Notes the guarded mappings, and stops the start at one that cannot work. */
@@ -44,19 +81,53 @@ public final class GuardedRoutes {
                                         : pattern.replaceFirst("/?([^\\w/-].*)?$", "")
                                                 .toLowerCase(Locale.ROOT)));
             }
-            Set<RequestMethod> methods = mapping.getMethodsCondition().getMethods();
-            for (RequestMethod method : methods.isEmpty() ? Set.of(RequestMethod.values()) : methods) {
+            for (RequestMethod method : methodsOf(mapping)) {
                 for (String path : mapping.getPatternValues()) {
-                    // Throws if a rule matches a handler that cannot be guarded.
-                    handlers.of(handler, guard, method.name(), path);
+                    Route route = new Route(method.name(), path);
+                    add(route, handler, guard);
                     if (guard != null
                             && !guard.takesClientKey()
-                            && guard.annotation.name().isBlank()) {
-                        claimName(unnamed, Routes.of(method.name(), path), handler);
+                            && guard.annotation.name().isBlank()
+                            && (method != RequestMethod.HEAD
+                                    || mapping.getMethodsCondition()
+                                            .getMethods()
+                                            .contains(method))) {
+                        claimName(unnamed, route.name(), handler);
                     }
                 }
             }
         });
+    }
+
+    /** Spring answers HEAD with a handler for GET, and OPTIONS and TRACE by itself. */
+    private static Set<RequestMethod> methodsOf(RequestMappingInfo mapping) {
+        Set<RequestMethod> methods = EnumSet.noneOf(RequestMethod.class);
+        methods.addAll(mapping.getMethodsCondition().getMethods());
+        if (methods.contains(RequestMethod.GET)) {
+            methods.add(RequestMethod.HEAD);
+        }
+        return methods.isEmpty()
+                ? EnumSet.complementOf(EnumSet.of(RequestMethod.OPTIONS, RequestMethod.TRACE))
+                : methods;
+    }
+
+    private void add(Route route, HandlerMethod handler, @Nullable Guard guard) {
+        String path = dispatcherPath + route.pattern();
+        // Throws if a rule matches a handler that cannot be guarded.
+        HttpCall.Terms terms = handlers.of(handler, guard, route.method(), path);
+        if (guard == null) {
+            return;
+        }
+        List<PathRule> rules = handlers.rules().stream()
+                .filter(rule -> rule.overlaps(route.method(), path))
+                .toList();
+        rulesInUse.addAll(rules);
+        if (!guard.byRule || !rules.isEmpty()) {
+            byGuard.computeIfAbsent(guard, key -> new CopyOnWriteArraySet<>()).add(route);
+        }
+        if (guard.byRule && terms != null) {
+            guardedByRule.put(route.name(), terms);
+        }
     }
 
     /** A capture and a refund that differ only in a header would share their payment's key, and one would not run. */

@@ -22,6 +22,7 @@ final class HandlerCall implements Results {
     final HandlerValues values;
     final Placement placement;
     final Renderer renderer;
+    final Buffers buffers;
 
     /** The response before the handler touched it. */
     final Head before;
@@ -29,7 +30,8 @@ final class HandlerCall implements Results {
     private volatile @Nullable ResponseCapture capture;
     private @Nullable ResponseReplay replay;
 
-    HandlerCall(Exchange.Ends ends, HandlerValues values, Placement placement, Renderer renderer) {
+    HandlerCall(Exchange.Ends ends, HandlerValues values, Placement placement, Renderer renderer, Buffers buffers) {
+        this.buffers = buffers;
         this.ends = ends;
         this.values = values;
         this.placement = placement;
@@ -84,11 +86,14 @@ final class HandlerCall implements Results {
 
     /** The request has come back to the filter, with the exception that no resolver has taken, if any. */
     void finish(@Nullable Throwable escaped) throws IOException {
-        if (escaped != null) {
-            failed(Ending.Handler.NONE);
-        } else if (replay != null) {
-            replay.writeTo(ends.held());
+        try {
+            if (escaped != null) {
+                failed(Ending.Handler.NONE);
+            } else if (replay != null) {
+                replay.writeTo(ends);
+            }
+        } finally {
+            withCapture(current -> current.end(escaped == null));
         }
-        withCapture(current -> current.end(escaped == null));
     }
 }

@@ -61,7 +61,10 @@ record HandlerValues(StoredValues values, String operation, HandlerMethod handle
     /** Null if the value cannot be kept. */
     @Nullable
     Bytes encode(@Nullable Object value) {
-        return values.encode(operation, value instanceof HttpEntity<?> entity ? entity.getBody() : value);
+        Type type = signature.valueType();
+        return value instanceof HttpEntity<?> entity
+                ? values.encode(operation, entity.getBody(), Futures.firstArgument(type))
+                : values.encode(operation, value, type);
     }
 
     @Nullable

@@ -12,6 +12,7 @@ import java.lang.reflect.Method;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -38,13 +39,29 @@ final class HeldResponse extends HttpServletResponseWrapper {
     private @Nullable String closingText;
     private @Nullable Locale locale;
     private boolean flushed;
+    private int keptLimit;
 
     HeldResponse(HttpServletResponse response) {
         super(response);
     }
 
-    void hold(int memoryLimit) {
-        body = new Spool(memoryLimit);
+    void hold(Limits limits) {
+        body = new Spool(limits.buffers());
+        keptLimit = limits.resultBytes();
+    }
+
+    /** The size of the body, or zero if it is too large to keep. */
+    long keptSize() {
+        Spool held = body;
+        return held == null || held.size() > keptLimit ? 0 : held.size();
+    }
+
+    /** Gives its room back, whether it has been sent or not. */
+    void dropBody() {
+        Spool held = body;
+        if (held != null) {
+            held.clear();
+        }
     }
 
     Closing closing() {
@@ -67,16 +84,13 @@ final class HeldResponse extends HttpServletResponseWrapper {
     byte @Nullable [] heldBytes() {
         drainWriter();
         Spool held = body;
-        return held == null ? null : held.toByteArray();
+        return held == null || held.size() > keptLimit ? null : held.toByteArray();
     }
 
     /** Forgets the body, and an error or a redirect. */
     void discard() {
         drainWriter();
-        Spool held = body;
-        if (held != null) {
-            held.clear();
-        }
+        dropBody();
         closing = Closing.NONE;
         flushed = false;
     }
@@ -84,6 +98,10 @@ final class HeldResponse extends HttpServletResponseWrapper {
     /** Sends what was held, and lets all else through. */
     void release() throws IOException {
         drainWriter();
+        sendHeld();
+    }
+
+    private void sendHeld() throws IOException {
         Spool held = body;
         if (held == null) {
             return;
@@ -96,7 +114,7 @@ final class HeldResponse extends HttpServletResponseWrapper {
                 super.sendRedirect(closingText);
             } else if (closing == Closing.REDIRECT) {
                 sendRedirect(String.valueOf(closingText), getStatus(), true);
-            } else if (!held.isEmpty()) {
+            } else if (held.size() > 0) {
                 held.copyTo(super.getOutputStream());
                 if (flushed) {
                     super.flushBuffer();
@@ -241,9 +259,17 @@ final class HeldResponse extends HttpServletResponseWrapper {
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
             Spool held = body;
+            if (held != null && closing != Closing.NONE) {
+                return;
+            }
             if (held == null) {
                 real().write(bytes, offset, length);
-            } else if (closing == Closing.NONE) {
+            } else if (held.size() + length > keptLimit
+                    && !TransactionSynchronizationManager.isActualTransactionActive()) {
+                // It will not be kept, and no commit is to come. From here on the writer learns if the client leaves.
+                sendHeld();
+                real().write(bytes, offset, length);
+            } else {
                 held.write(bytes, offset, length);
             }
         }

@@ -25,11 +25,11 @@ import org.springframework.web.context.request.async.WebAsyncUtils;
 public final class IdempotencyFilter implements Filter {
 
     private final GuardedRoutes routes;
-    private final int resultBytes;
+    private final Limits limits;
 
     public IdempotencyFilter(GuardedRoutes routes, Limits limits) {
         this.routes = routes;
-        this.resultBytes = limits.resultBytes();
+        this.limits = limits;
     }
 
     @Override
@@ -39,7 +39,7 @@ public final class IdempotencyFilter implements Filter {
         HttpServletResponse response = (HttpServletResponse) anyResponse;
         Exchange open = Exchange.of(request);
         if (request.getDispatcherType() == DispatcherType.ERROR) {
-            ErrorPage.render(request, response, chain, resultBytes);
+            ErrorPage.render(request, response, chain, limits);
         } else if (open == null) {
             start(request, response, chain);
         } else if (request.getDispatcherType() == DispatcherType.ASYNC) {
@@ -125,7 +125,8 @@ public final class IdempotencyFilter implements Filter {
                 fail(new ClosedChannelException());
             }
             exchange.withCapture(capture -> capture.end(false));
-            exchange.ends.held().discard();
+            exchange.ends.kept().dropBody();
+            exchange.ends.held().dropBody();
         }
 
         @Override

@@ -13,13 +13,14 @@ import io.swagger.v3.oas.models.media.StringSchema;
 import io.swagger.v3.oas.models.parameters.HeaderParameter;
 import io.swagger.v3.oas.models.responses.ApiResponse;
 import io.swagger.v3.oas.models.responses.ApiResponses;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springdoc.core.customizers.GlobalOpenApiCustomizer;
 import org.springdoc.core.customizers.GlobalOperationCustomizer;
 import org.springframework.web.method.HandlerMethod;
 
 /** Shows the key's header and the refusals on guarded operations, for springdoc. */
-public record OpenApiDescription(HandlerTerms handlers, String tokenPath)
+public record OpenApiDescription(HandlerTerms handlers, GuardedRoutes routes, String tokenPath)
         implements GlobalOperationCustomizer, GlobalOpenApiCustomizer {
 
     private static final String MARK = "x-idempotent";
@@ -42,10 +43,9 @@ public record OpenApiDescription(HandlerTerms handlers, String tokenPath)
         }
         api.getPaths()
                 .forEach((path, item) -> item.readOperationsMap()
-                        .forEach((method, operation) -> handlers.rules().stream()
-                                .filter(rule -> rule.matches(method.name(), path))
-                                .findFirst()
-                                .ifPresent(rule -> describe(operation, rule.terms(), null))));
+                        .forEach((method, operation) -> Optional.ofNullable(
+                                        routes.termsOfRule(new Route(method.name(), path)))
+                                .ifPresent(terms -> describe(operation, terms, null))));
     }
 
     private void describe(Operation operation, Terms terms, @Nullable Guard guard) {
@@ -101,6 +101,7 @@ public record OpenApiDescription(HandlerTerms handlers, String tokenPath)
 
     private static Schema<?> problem() {
         ObjectSchema problem = new ObjectSchema();
+        problem.addProperty("type", new StringSchema());
         problem.addProperty("title", new StringSchema());
         problem.addProperty("status", new IntegerSchema());
         problem.addProperty("code", new StringSchema());

@@ -1,6 +1,7 @@
 package io.idem.internal.servlet;
 
 import io.idem.IdempotencyException;
+import io.idem.internal.config.RefusalTexts;
 import io.idem.internal.observation.CallListener;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -8,8 +9,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,9 @@ import org.springframework.web.util.DisconnectedClientHelper;
 public final class ProblemResolver implements HandlerExceptionResolver, CallListener, Ordered {
 
     private static final Logger log = LoggerFactory.getLogger(ProblemResolver.class);
+    /** The request attribute in which an error page finds the refusal. */
+    private static final String REFUSAL = "idemRefusal";
+
     private static final String HAS_GUARDED_CALL = ProblemResolver.class.getName();
 
     private final MessageSource messages;
@@ -77,14 +81,24 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
                     && DisconnectedClientHelper.isClientDisconnectedException(exception);
             return mistakable ? resolveBrokenConnection(request, response, handler, exception) : null;
         }
-        refusal.retryAfter()
-                .map(wait -> Math.max(1, wait.plusMillis(999).toSeconds()))
-                .ifPresent(seconds -> response.setHeader(HttpHeaders.RETRY_AFTER, seconds.toString()));
+        RefusalTexts.secondsToWait(refusal)
+                .ifPresent(
+                        seconds -> ClientHeaders.set(HttpHeaders.RETRY_AFTER, seconds.toString(), request, response));
         ModelAndView handled = applicationHandlers.get().resolveException(request, response, handler, refusal);
         if (handled != null) {
             return handled;
         }
-        write(refusal, RequestContextUtils.getLocale(request), response);
+        String detail = RefusalTexts.of(refusal, messages, RequestContextUtils.getLocale(request));
+        try {
+            if (wantsPage(request)) {
+                request.setAttribute(REFUSAL, refusal);
+                response.sendError(refusal.status(), detail);
+            } else {
+                write(refusal, detail, response);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         return new ModelAndView();
     }
 
@@ -115,30 +129,25 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
         return view;
     }
 
-    private void write(IdempotencyException refusal, Locale locale, HttpServletResponse response) {
+    /** A browser names HTML first. So does {@code HttpURLConnection} when it is told nothing, with these images after it. */
+    private static boolean wantsPage(HttpServletRequest request) {
+        String accept = Objects.toString(request.getHeader(HttpHeaders.ACCEPT), "");
+        return StringUtils.startsWithIgnoreCase(accept, MediaType.TEXT_HTML_VALUE)
+                && !accept.startsWith("text/html, image/gif, image/jpeg");
+    }
+
+    private static void write(IdempotencyException refusal, String detail, HttpServletResponse response)
+            throws IOException {
         Map<String, Object> problem = new LinkedHashMap<>();
+        problem.put("type", "urn:idem:problem:" + refusal.code());
         problem.put("title", StringUtils.capitalize(refusal.code().replace('-', ' ')));
         problem.put("status", refusal.status());
         problem.put("code", refusal.code());
-        problem.put("detail", detail(refusal, locale));
+        problem.put("detail", detail);
         response.setStatus(refusal.status());
         response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
-        try {
-            response.getOutputStream()
-                    .write(JsonWriter.standard().writeToString(problem).getBytes(StandardCharsets.UTF_8));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private String detail(IdempotencyException refusal, Locale locale) {
-        for (String code : refusal.getCodes()) {
-            String replaced = messages.getMessage(code, refusal.getArguments(), "", locale);
-            if (replaced != null && !replaced.isEmpty()) {
-                return replaced;
-            }
-        }
-        return refusal.detail(locale);
+        response.getOutputStream()
+                .write(JsonWriter.standard().writeToString(problem).getBytes(StandardCharsets.UTF_8));
     }
 
     @Override

@@ -18,7 +18,6 @@ import org.springframework.http.InvalidMediaTypeException;
 import org.springframework.http.MediaType;
 import org.springframework.web.multipart.MultipartFile;
 import org.springframework.web.multipart.MultipartRequest;
-import org.springframework.web.util.UrlPathHelper;
 import org.springframework.web.util.WebUtils;
 
 /** A request's method, path, parameters and body, as a digest. How it is computed is part of the stored format. */
@@ -29,11 +28,14 @@ final class RequestFingerprint {
 
     private RequestFingerprint() {}
 
-    /** @param dispatched the request as the handler gets it */
-    static Bytes of(GuardedRequest request, HttpServletRequest dispatched) throws IOException, ServletException {
-        Digest digest = new Digest()
-                .add(dispatched.getMethod())
-                .add(UrlPathHelper.rawPathInstance.getPathWithinApplication(dispatched));
+    /**
+     * @param dispatched the request as the handler gets it
+     * @param asForm whether the parameters count as a posted form's, which has no body beside them. It may differ from how
+     *     they came only if {@link #hasOnlyParameters}
+     */
+    static Bytes of(GuardedRequest request, HttpServletRequest dispatched, String method, String path, boolean asForm)
+            throws IOException, ServletException {
+        Digest digest = new Digest().add(method).add(path);
         request.takeForm();
         boolean lossy = addParameters(digest, dispatched.getParameterMap());
         if (lossy) {
@@ -43,12 +45,20 @@ final class RequestFingerprint {
         MultipartRequest multipart = WebUtils.getNativeRequest(dispatched, MultipartRequest.class);
         if (multipart != null) {
             addParts(digest, multipart, dispatched);
-        } else if (!Forms.isForm(request)) {
-            addBody(digest, request);
-        } else if (lossy || !Forms.isPostedForm(request)) {
-            digest.add(request.body());
+        } else if (asForm != Forms.isPostedForm(request)) {
+            return (asForm ? digest : digest.add("bytes").add(new byte[0])).shortened();
+        } else if (lossy || !asForm) {
+            Buffers.Turn turn = request.awaitTurn();
+            try (turn) {
+                addBody(digest, request);
+            }
         }
         return digest.shortened();
+    }
+
+    static boolean hasOnlyParameters(GuardedRequest request, HttpServletRequest dispatched) throws IOException {
+        return WebUtils.getNativeRequest(dispatched, MultipartRequest.class) == null
+                && (Forms.isPostedForm(request) || request.body().size() == 0);
     }
 
     private static boolean addParameters(Digest digest, Map<String, String[]> parameters) {
@@ -85,7 +95,11 @@ final class RequestFingerprint {
     }
 
     private static void addBody(Digest digest, GuardedRequest request) throws IOException {
-        byte[] body = request.body();
+        byte[] body = request.body().toByteArray();
+        if (Forms.isForm(request)) {
+            digest.add(body);
+            return;
+        }
         if (body.length == 0 && request.getContentLengthLong() > 0) {
             throw new IllegalStateException("A filter has read this request's body and not passed it on, so idem cannot"
                     + " compare it with a repeat's. Have the filter pass the body on, or set 'fingerprint'.");

@@ -6,6 +6,9 @@ import io.idem.internal.blocking.Captured;
 import io.idem.internal.blocking.Results;
 import io.idem.internal.rules.Ending;
 import io.idem.spi.Bytes;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -13,6 +16,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.http.HttpEntity;
+import org.springframework.http.HttpHeaders;
 import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.context.request.async.CallableProcessingInterceptor;
 import org.springframework.web.context.request.async.WebAsyncUtils;
@@ -35,6 +40,10 @@ final class ResponseCapture implements Results.Capture {
     private volatile @Nullable Captured work;
 
     private boolean asynchronous;
+    private Buffers.@Nullable Turn turn;
+
+    /** Whether the handler has marked its response {@code no-store}, and the store would have it in clear. */
+    private volatile boolean secret;
 
     /** The handler's return value, kept where method security must check it again for each repeat. */
     private @Nullable Bytes checkedValue;
@@ -68,13 +77,25 @@ final class ResponseCapture implements Results.Capture {
     public Captured returned(@Nullable Object value, Ending ending, boolean now) {
         Captured soFar = Captured.of(ending, null);
         work = soFar;
+        // Now, because Spring and the application's filters may add the header to every response afterwards.
+        String own = response.getHeader(HttpHeaders.CACHE_CONTROL);
+        if (own != null
+                && !call.before
+                        .headers()
+                        .getOrDefault(HttpHeaders.CACHE_CONTROL, List.of())
+                        .contains(own)) {
+            noteCacheControl(String.join(",", response.getHeaders(HttpHeaders.CACHE_CONTROL)));
+        }
+        noteCacheControlOf(value);
         if (ending == Ending.PENDING) {
             asynchronous = true;
             carryToCallable();
-        } else if (call.placement.postAuthorized()) {
+        } else if (call.placement.postAuthorized() && !secret) {
             checkedValue = call.values.encode(value);
         }
         if (ending == Ending.SUCCESS && now && !call.placement.advisedOutside() && render(value)) {
+            // Held until the result is in every store.
+            turn = call.buffers.inTransaction.awaitTurn(response.keptSize());
             Captured rendered = asRendered(ending);
             lastWord.complete(rendered);
             return rendered;
@@ -92,6 +113,16 @@ final class ResponseCapture implements Results.Capture {
     @Override
     public @Nullable Object handOver(@Nullable Object value) {
         return value;
+    }
+
+    private void noteCacheControlOf(@Nullable Object value) {
+        if (value instanceof HttpEntity<?> entity) {
+            noteCacheControl(Objects.toString(entity.getHeaders().getCacheControl(), ""));
+        }
+    }
+
+    private void noteCacheControl(String directives) {
+        secret = secret || (directives.toLowerCase(Locale.ROOT).contains("no-store") && !context.encryptsItsResult());
     }
 
     private boolean render(@Nullable Object value) {
@@ -138,6 +169,7 @@ final class ResponseCapture implements Results.Capture {
         if (soFar == null || soFar.ending() != Ending.PENDING) {
             return;
         }
+        noteCacheControlOf(result);
         if (result instanceof Throwable failure) {
             work = Captured.failure(failure);
         } else if (declines.test(result)) {
@@ -149,6 +181,8 @@ final class ResponseCapture implements Results.Capture {
     void drop() {
         if (work != null) {
             end(false);
+        }
+        if (work != null && !((HttpServletResponse) response.getResponse()).isCommitted()) {
             response.reset();
             call.before.applyTo(response);
         }
@@ -156,6 +190,9 @@ final class ResponseCapture implements Results.Capture {
 
     /** Gives the engine the last word, which settles the record. */
     void end(boolean answered) {
+        if (turn != null) {
+            turn.close();
+        }
         Captured soFar = work;
         if (soFar != null && !lastWord.isDone()) {
             lastWord.completeAsync(() -> lastWord(soFar, answered), Runnable::run);
@@ -190,6 +227,12 @@ final class ResponseCapture implements Results.Capture {
     }
 
     private Captured withResponse(Ending ending, @Nullable Throwable failure) {
+        if (secret) {
+            log.info(
+                    "A response of '{}' is not kept: it is marked no-store, and idem has no encryption keys",
+                    call.values.operation());
+            return new Captured(ending, null, failure, null, null);
+        }
         StoredResponse stored = StoredResponse.capture(response, call.before, checkedValue);
         if (stored == null) {
             log.warn("A response of '{}' is not kept: it is past idem.max-result-size", call.values.operation());

@@ -26,10 +26,11 @@ record ResponseReplay(
                 : new ResponseReplay(stored, values.signature().standIn(), false);
     }
 
-    void writeTo(HeldResponse held) throws IOException {
+    void writeTo(Exchange.Ends ends) throws IOException {
         if (response != null) {
-            response.replayTo(held);
+            response.replayTo(ends.request(), ends.held());
+        } else {
+            ClientHeaders.markReplayed(ends.request(), ends.held());
         }
-        held.setHeader(StoredResponse.REPLAYED_HEADER, "true");
     }
 }

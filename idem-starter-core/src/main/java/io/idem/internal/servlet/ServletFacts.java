@@ -23,9 +23,8 @@ public record ServletFacts(HttpServletRequest request) implements RequestFacts {
     }
 
     @Override
-    public @Nullable String principal() {
-        Principal principal = request.getUserPrincipal();
-        return principal == null ? null : principal.getName();
+    public @Nullable Principal principal() {
+        return request.getUserPrincipal();
     }
 
     /** All values, since a gateway that adds its own may leave a client's in front of it. */
@@ -46,7 +45,7 @@ public record ServletFacts(HttpServletRequest request) implements RequestFacts {
         // The id that was sent still counts after the first call has ended its session.
         String sent = withoutRoute(request.getRequestedSessionId());
         String cameWith = sent != null || session == null || session.isNew() ? sent : next;
-        return new Caller(null, header(HttpHeaders.AUTHORIZATION), cameWith, next, address());
+        return Caller.unidentified(header(HttpHeaders.AUTHORIZATION), cameWith, next, address());
     }
 
     /** Jetty adds a node's name to the id in the cookie, and Tomcat's changes when the session moves to another node. */

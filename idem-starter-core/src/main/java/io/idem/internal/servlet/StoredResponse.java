@@ -2,6 +2,7 @@ package io.idem.internal.servlet;
 
 import io.idem.internal.servlet.HeldResponse.Closing;
 import io.idem.spi.Bytes;
+import jakarta.servlet.http.HttpServletRequest;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -32,8 +33,6 @@ record StoredResponse(
         String closingText,
         @Nullable Bytes value,
         Bytes body) {
-
-    static final String REPLAYED_HEADER = "Idempotent-Replayed";
 
     private static final int KIND = 'H';
 
@@ -91,9 +90,10 @@ record StoredResponse(
         return url.indexOf(';') < 0 ? url : SESSION_IN_URL.matcher(url).replaceAll("");
     }
 
-    void replayTo(HeldResponse response) throws IOException {
+    void replayTo(HttpServletRequest request, HeldResponse response) throws IOException {
         response.discard();
         head.applyTo(response);
+        ClientHeaders.markReplayed(request, response);
 
         switch (closing) {
             case ERROR -> response.sendError(head.status(), closingText.isEmpty() ? null : closingText);

@@ -62,9 +62,9 @@ public final class Backlog {
                 } else {
                     writes.add(write);
                 }
-            } catch (RuntimeException e) {
-                log.debug("The store still does not take a write", e);
+            } catch (RuntimeException | Error e) {
                 writes.add(write);
+                log.debug("The store still does not take a write", e);
                 return;
             } finally {
                 writes.remove();

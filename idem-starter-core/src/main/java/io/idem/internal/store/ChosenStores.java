@@ -19,6 +19,11 @@ public record ChosenStores(IdempotencyStore truth, @Nullable RecordCache cache) 
         return truth instanceof TableStore table ? table.pinned() : truth;
     }
 
+    /** The Redis that may answer for a call on this store. */
+    public @Nullable RecordCache cacheBefore(IdempotencyStore pinned) {
+        return cache == null || (pinned instanceof TableStore table && !table.knowsItsDatabase()) ? null : cache;
+    }
+
     /** An id for use outside its database: two tenants' databases may each have it, and share a Redis and a node. */
     public static Bytes qualify(Bytes id, IdempotencyStore pinned) {
         if (!(pinned instanceof TableStore table) || table.route().isEmpty()) {

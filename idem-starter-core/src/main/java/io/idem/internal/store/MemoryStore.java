@@ -94,6 +94,36 @@ public final class MemoryStore implements TokenStore, SearchableStore {
         return scan(record -> record.label().hasKeyOf(wanted), limit);
     }
 
+    @Override
+    public synchronized List<Bytes> erase(String namespace, String callerStart, Predicate<StoredRecord> chosen) {
+        Instant now = Instant.now();
+        List<StoredRecord> erased = records.values().stream()
+                .filter(record -> record.label().isCallIn(namespace)
+                        && record.label().caller().startsWith(callerStart))
+                .map(record -> record.readAt(now))
+                .filter(chosen)
+                .toList();
+        for (StoredRecord record : erased) {
+            Claim bare = Claim.erasing(record);
+            records.put(
+                    record.id(),
+                    new StoredRecord(
+                            record.id(),
+                            bare.owner(),
+                            record.state(),
+                            record.fingerprint(),
+                            record.audience(),
+                            bare.label(),
+                            null,
+                            record.note(),
+                            record.createdAt(),
+                            record.leaseUntil(),
+                            record.expiresAt(),
+                            now));
+        }
+        return erased.stream().map(StoredRecord::id).toList();
+    }
+
     private synchronized List<StoredRecord> scan(Predicate<StoredRecord> wanted, int limit) {
         Instant now = Instant.now();
         return records.values().stream()

@@ -15,6 +15,15 @@ public interface TableStore extends TransactionalStore, SearchableStore {
     /** Tells the databases behind one routing data source apart; empty where there is one database. */
     String route();
 
+    /**
+     * Whether idem knows the database that {@link #route} names to be this call's. If not, only the table may answer:
+     * a copy elsewhere could be another tenant's.
+     */
+    boolean knowsItsDatabase();
+
+    /** Whether one transaction's write keeps out all others, so that nothing could be written beside its claim. */
+    boolean hasOneWriter();
+
     /** The time in the one database that all nodes agree on. */
     Instant now();
 

@@ -74,7 +74,7 @@ final class SignedTokens {
     private SecretKeySpec loadSecret() {
         byte[] random = new byte[32];
         new SecureRandom().nextBytes(random);
-        Bytes id = identities.recordId(Label.INTERNAL, "", SECRET);
+        Bytes id = new Identities(identities.namespace()).recordId(Label.INTERNAL, "", SECRET);
         Bytes kept = table.secret(id, Label.internal(identities.namespace(), SECRET), Bytes.of(random));
         return new SecretKeySpec(kept.array(), ALGORITHM);
     }

@@ -3,6 +3,7 @@ package io.idem.internal.token;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.IdempotencySetupException;
 import io.idem.IdempotencyTokens;
+import io.idem.KeyScope;
 import io.idem.internal.key.Caller;
 import io.idem.internal.key.Callers;
 import io.idem.internal.key.Digest;
@@ -69,8 +70,8 @@ public final class Tokens implements IdempotencyTokens {
         if (!settings.isOperation().test(name)) {
             throw new IllegalArgumentException("No @Idempotent method with source = TOKEN is named '" + name + "'");
         }
-        Caller caller = callers.current();
-        rate.count(caller.name() != null ? "name " + caller.name() : caller.address());
+        Caller caller = callers.current(KeyScope.CALLER);
+        rate.count(caller.name() != null ? "name " + identities.inTenant(caller.name()) : caller.address());
         String stem = (caller.nextSession() != null ? WITH_SESSION : WITHOUT_SESSION)
                 + UUID.randomUUID().toString().replace("-", "");
         String holder = holder(caller, caller.nextSession());

@@ -4,8 +4,10 @@ import io.idem.internal.blocking.CallStack;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Set;
+import java.util.WeakHashMap;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,7 +32,8 @@ public final class DataSources implements BeanPostProcessor, PriorityOrdered, Sm
             Proxies.isPresent("org.springframework.jdbc.datasource.DelegatingDataSource");
 
     private final Statements statements;
-    private final List<DataSource> watched = new CopyOnWriteArrayList<>();
+    /** Weak, because a router's targets come and go with their tenants. */
+    private final Set<DataSource> watched = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     public DataSources(CallStack calls, Harmless harmless) {
         this.statements = new Statements(calls, harmless);
@@ -38,7 +41,8 @@ public final class DataSources implements BeanPostProcessor, PriorityOrdered, Sm
 
     /** Whether this is a watched data source, or stands around one. */
     public boolean isWatched(Object resource) {
-        return resource instanceof DataSource source && watched.stream().anyMatch(known -> wraps(source, known));
+        return resource instanceof DataSource source
+                && List.copyOf(watched).stream().anyMatch(known -> wraps(source, known));
     }
 
     private static boolean wraps(DataSource source, DataSource known) {
@@ -91,7 +95,7 @@ public final class DataSources implements BeanPostProcessor, PriorityOrdered, Sm
     }
 
     private boolean watchInPlace(DataSource source) {
-        if (watched.stream().anyMatch(known -> known == source)) {
+        if (watched.contains(source)) {
             return true;
         }
         boolean installed = (HIKARI && HikariWatch.install(source, statements))

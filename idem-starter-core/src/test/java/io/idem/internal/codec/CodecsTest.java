@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.idem.codec.ResultCodec;
 import java.io.IOException;
+import java.lang.reflect.Type;
 import java.math.BigDecimal;
 import java.time.DayOfWeek;
 import java.time.Duration;
@@ -13,15 +15,21 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
 import java.time.ZonedDateTime;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
+import org.springframework.core.ParameterizedTypeReference;
 
 /** What one generation of Jackson has written, the other reads. */
 class CodecsTest {
 
-    private static final List<ResultCodec> CODECS = List.of(new Jackson2Codec(), new Jackson3Codec());
+    private static final NamedClasses CLASSES = new NamedClasses(List.of("io.idem"));
+    private static final List<JsonCodec> CODECS = List.of(new Jackson2Codec(CLASSES), new Jackson3Codec(CLASSES));
 
     record Receipt(
             BigDecimal total,
@@ -88,5 +96,95 @@ class CodecsTest {
             assertThatException().isThrownBy(() -> codec.decode(named, Envelope.class));
             assertThat(codec.decode(named, Object.class)).isEqualTo(Map.of("@class", "java.lang.ProcessBuilder"));
         }
+    }
+
+    sealed interface Outcome {}
+
+    record Paid(long cents) implements Outcome {}
+
+    record Declined() implements Outcome {}
+
+    record Result<T>(T data, List<Outcome> outcomes) {}
+
+    static class Animal {}
+
+    static final class Dog extends Animal {
+        final Set<Object> tags = new HashSet<>(Set.of(1L));
+    }
+
+    static final class Intruder {
+        static {
+            System.setProperty("intruder", "ran");
+        }
+    }
+
+    @Test
+    void classesThatTheDeclaredTypeLeavesOpenComeBack() throws IOException {
+        Map<String, Object> open = Map.of(
+                "long",
+                1L,
+                "day",
+                LocalDate.of(2026, 1, 2),
+                "double",
+                0.1,
+                "money",
+                new BigDecimal("0.10"),
+                "enum",
+                DayOfWeek.FRIDAY,
+                "list",
+                List.of((short) 1, new Paid(2)),
+                "bytes",
+                new byte[] {1},
+                "dog",
+                new Dog());
+        Result<?> result = new Result<>(open, List.of(new Paid(1), new Declined()));
+        Type type = new ParameterizedTypeReference<Result<?>>() {}.getType();
+        for (JsonCodec writer : CODECS) {
+            for (JsonCodec reader : CODECS) {
+                assertThat(reader.decodeWithClasses(writer.encodeWithClasses(result, type), type))
+                        .usingRecursiveComparison()
+                        .isEqualTo(result);
+                Sameness.require(result, reader.decodeWithClasses(writer.encodeWithClasses(result, type), type));
+                assertThat(reader.decodeWithClasses(writer.encodeWithClasses(new Dog(), Animal.class), Animal.class))
+                        .isInstanceOf(Dog.class);
+            }
+        }
+    }
+
+    @Test
+    void aStoredNameLoadsNoForeignClassAndRunsNoneThatDoesNotFit() {
+        for (JsonCodec codec : CODECS) {
+            for (String foreign :
+                    List.of("java.lang.ProcessBuilder", "java.net.URL", "org.springframework.util.StopWatch")) {
+                byte[] named = ("[\"" + foreign + "\",{}]").getBytes(UTF_8);
+                assertThatException()
+                        .isThrownBy(() -> codec.decodeWithClasses(named, Object.class))
+                        .withMessageContaining("denied");
+            }
+            byte[] unfit = ("[\"" + Intruder.class.getName() + "\",{}]").getBytes(UTF_8);
+            assertThatException().isThrownBy(() -> codec.decodeWithClasses(unfit, Outcome.class));
+        }
+        assertThat(System.getProperty("intruder")).isNull();
+    }
+
+    record WithSecret(String name, @JsonIgnore String password) {}
+
+    @Test
+    void aValueIsStoredPlainOrWithItsClassesOrNotAtAll() {
+        StoredValues values = new StoredValues(null, 1000, List.of("io.idem"));
+        BiFunction<Object, Type, String> stored =
+                (value, type) -> Optional.ofNullable(values.encode("test", value, type))
+                        .map(bytes -> new String(bytes.array(), UTF_8))
+                        .orElse("refused");
+
+        assertThat(stored.apply(new Paid(1), Paid.class)).isEqualTo("V{\"cents\":1}");
+        assertThat(stored.apply(Map.of("a", 1), Map.class)).isEqualTo("V{\"a\":1}");
+        assertThat(stored.apply(new WithSecret("a", "b"), WithSecret.class)).isEqualTo("V{\"name\":\"a\"}");
+        assertThat(stored.apply(new HashMap<>(Map.of("a", 1L)), Map.class))
+                .isEqualTo("T[\"java.util.HashMap\",{\"a\":[\"java.lang.Long\",1]}]");
+        assertThat(stored.apply(Map.of(1L, "a"), Map.class))
+                .as("a key that would be text")
+                .isEqualTo("refused");
+        assertThat(stored.apply(new java.io.File("a"), Object.class)).isEqualTo("refused");
     }
 }

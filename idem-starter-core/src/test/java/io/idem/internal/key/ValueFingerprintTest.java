@@ -3,6 +3,7 @@ package io.idem.internal.key;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.idem.spi.Bytes;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.math.BigDecimal;
@@ -97,5 +98,35 @@ class ValueFingerprintTest {
         Order order = new Order(new ArrayList<>());
         order.lines().add(List.of(sku, order));
         return order;
+    }
+
+    record Before(boolean paid, String sku, int discount, List<Line> lines) {}
+
+    record LineAfter(String sku, boolean gift, int quantity) {}
+
+    record After(
+            List<String> tags,
+            boolean paid,
+            String sku,
+            long points,
+            int discount,
+            Integer tip,
+            List<LineAfter> lines) {}
+
+    @Test
+    void aValueIsKnownByItsFingerprintFromBeforeItsClassesGotEmptyFields() {
+        Bytes before = ValueFingerprint.of(new Before(false, "a", 0, List.of(new Line("a", 0), new Line("b", 1))));
+        List<LineAfter> plain = List.of(new LineAfter("a", false, 0), new LineAfter("b", false, 1));
+        List<LineAfter> oneGift = List.of(new LineAfter("a", false, 0), new LineAfter("b", true, 1));
+
+        assertThat(ValueFingerprint.hadBefore(new After(List.of(), false, "a", 0, 0, null, plain), before))
+                .isTrue();
+        assertThat(List.of(
+                        new After(List.of("x"), false, "a", 0, 0, null, plain),
+                        new After(List.of(), false, "a", 1, 0, null, plain),
+                        new After(List.of(), false, "a", 0, 0, 0, plain),
+                        new After(List.of(), false, "b", 0, 0, null, plain),
+                        new After(List.of(), false, "a", 0, 0, null, oneGift)))
+                .noneMatch(other -> ValueFingerprint.hadBefore(other, before));
     }
 }

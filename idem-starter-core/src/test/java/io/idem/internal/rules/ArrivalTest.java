@@ -101,7 +101,8 @@ class ArrivalTest {
     }
 
     private static Claim claim(String request, String who) {
-        Caller caller = who.equals("other") ? Caller.named("other", "") : new Caller(null, who, null, null, "");
+        Caller caller =
+                who.equals("other") ? Caller.named("other", null, "") : Caller.unidentified(who, null, null, "");
         return new Identities("tests")
                 .ofBusinessKey("pay", "key", KeyScope.AUTO, caller, Bytes.of(request.getBytes(UTF_8)))
                 .claim(LEASE, Duration.ofDays(1));

@@ -59,6 +59,14 @@ public final class RedisCluster implements RedisGroup {
         setNodeTimeout("15000");
     }
 
+    @Override
+    public void switchOver() {
+        RedisNode promoted = replicas.get(0);
+        promoted.command("CLUSTER", "FAILOVER");
+        RedisNode.await("the failover", promoted::isMaster);
+        replicas.set(0, masters.set(0, promoted));
+    }
+
     /** Moves slots, with their keys, from the second master to the third, as an operator would. */
     public void moveSlots(int count) {
         try (TempFolder folder = TempFolder.create("reshard")) {

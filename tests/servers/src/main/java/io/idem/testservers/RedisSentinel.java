@@ -35,6 +35,24 @@ public final class RedisSentinel implements RedisGroup {
         // Only now, so that a busy machine causes no failover of its own.
         sentinel.command("SENTINEL", "SET", NAME, "down-after-milliseconds", "1500", "failover-timeout", "5000");
         master.server.kill();
+        awaitPromotion();
+    }
+
+    @Override
+    public void switchOver() {
+        RedisNode.await(
+                "the Sentinel's look at the replica",
+                () -> sentinel.command("SENTINEL", "REPLICAS", NAME).contains("master-link-status\nok"));
+        sentinel.command("SENTINEL", "FAILOVER", NAME);
+        awaitPromotion();
+    }
+
+    /** The ports of the replica and the master. */
+    public List<Integer> ports() {
+        return List.of(replica.server.port(), master.server.port());
+    }
+
+    private void awaitPromotion() {
         RedisNode.await(
                 "the failover",
                 () -> sentinel.command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", NAME)

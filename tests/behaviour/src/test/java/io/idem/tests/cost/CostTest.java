@@ -165,6 +165,7 @@ class CostTest {
     private static Node node(Setup setup) {
         return nodes.computeIfAbsent(setup, unused -> {
             Node node = Node.on(setup)
+                    .with("idem.jdbc.trust-wrappers", "true")
                     .with(redis.properties())
                     .with("idem.redis.key-prefix", "idem:")
                     .with("idem.lease", "36s")

@@ -31,7 +31,8 @@ final class RedisMonitor implements AutoCloseable {
         server.command("ECHO", mark);
         int commands = 0;
         for (String line = lines.readLine(); !line.contains(mark); line = lines.readLine()) {
-            commands += line.contains(" lua] ") ? 0 : 1;
+            // INFO is the look at the eviction policy, which no call waits for.
+            commands += line.contains(" lua] ") || line.endsWith("\"INFO\"") ? 0 : 1;
         }
         return commands;
     }

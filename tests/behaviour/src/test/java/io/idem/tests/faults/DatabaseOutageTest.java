@@ -2,7 +2,7 @@ package io.idem.tests.faults;
 
 import static io.idem.tests.bank.Rig.eventually;
 import static io.idem.tests.bank.Rig.settled;
-import static io.idem.tests.faults.RedisOutageTest.awaitBacklogDrained;
+import static io.idem.tests.faults.RedisOutageContract.awaitBacklogDrained;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idem.IdempotencyRecord.State;

@@ -31,24 +31,35 @@ public record Remote(ChildJvm jvm, int port) implements AutoCloseable {
     private static final List<String> SMALL = List.of("-Xmx192m", "-XX:+UseSerialGC");
 
     public static Remote start(Map<String, String> properties, Class<?>... more) {
+        return of(ChildJvm.start(Main.class, SMALL, arguments(withSources(properties, more))));
+    }
+
+    private static Map<String, String> withSources(Map<String, String> properties, Class<?>... more) {
         Map<String, String> all = new HashMap<>(properties);
         all.put("spring.main.sources", Stream.of(more).map(Class::getName).collect(Collectors.joining(",")));
-        return of(ChildJvm.start(Main.class, SMALL, arguments(all)));
+        return all;
     }
 
     /** The same application on the starters as release 0.1.0 built them. */
-    public static Remote startReleased(Map<String, String> properties) throws IOException {
+    public static Remote startReleased(Map<String, String> settings, Class<?>... more) throws IOException {
+        Map<String, String> properties = withSources(settings, more);
+        String classPath = Stream.concat(Stream.of(releasedJars() + "/*"), classPathWithoutStarters())
+                .collect(Collectors.joining(File.pathSeparator));
+        return of(ChildJvm.start(Main.class, List.of("-Xmx128m", "-cp", classPath), arguments(properties)));
+    }
+
+    public static String releasedJars() throws IOException {
         Process build = new ProcessBuilder("../../scripts/released")
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
-        String jars = new String(build.getInputStream().readAllBytes(), UTF_8).strip();
-        assertThat(jars).as("the folder from scripts/released").isNotEmpty();
-        String classPath = Stream.concat(
-                        Stream.of(jars + "/*"),
-                        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-                                .filter(entry -> !entry.contains("idem-starter-")))
-                .collect(Collectors.joining(File.pathSeparator));
-        return of(ChildJvm.start(Main.class, List.of("-Xmx128m", "-cp", classPath), arguments(properties)));
+        String folder = new String(build.getInputStream().readAllBytes(), UTF_8).strip();
+        assertThat(folder).as("the folder from scripts/released").isNotEmpty();
+        return folder;
+    }
+
+    public static Stream<String> classPathWithoutStarters() {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry -> !entry.contains("idem-starter-"));
     }
 
     static Remote startElsewhere(Map<String, String> properties, Duration clockOffset, String zone) {

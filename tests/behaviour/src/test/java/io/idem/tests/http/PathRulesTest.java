@@ -15,8 +15,11 @@ import io.idem.tests.support.Setup;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.http.ResponseEntity;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -45,7 +48,7 @@ class PathRulesTest {
 
         request.key(key).send().replays(first);
         node.post("/%61pi;x=1/" + key).send().is("400 key-missing");
-        request.method("PATCH").key(key).send().is("200");
+        request.method("PATCH").key(Keys.fresh()).send().is("200");
         request.method("PUT").send().is("200");
         assertThat(node.effects(key)).isEqualTo(3);
     }
@@ -91,6 +94,33 @@ class PathRulesTest {
                 .body("text/plain", new byte[1025])
                 .send()
                 .is("413 request-too-large");
+    }
+
+    @Test
+    void aRuleLeavesOutWhatItExcludes() {
+        node.post("/api/login").send().is("200");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"/apis/**, POST", "/api/*/more, POST", "/api/annotated, TRACE"})
+    void aRuleThatMatchesNoHandlerStopsTheStart(String paths, String methods) {
+        assertThatThrownBy(() -> Node.on(Setup.H2)
+                        .with(Map.of("idem.http.rules[0].paths", paths, "idem.http.rules[0].methods", methods))
+                        .start(Handlers.class))
+                .hasMessageContainingAll(paths, "matches no handler");
+    }
+
+    @Test
+    void aRuleGuardsASampleOfSpringsAndMayBeNarrowerThanItsHandler() {
+        try (Node clinic = Node.on(Setup.H2)
+                .with(Map.of("spring.mvc.servlet.path", "/app", "idem.http.rules[0].paths", "/app/v2/owners"))
+                .start(org.springframework.samples.clinic.Owners.class)) {
+            Request add = clinic.post("/app/v2/owners").key(Keys.fresh());
+
+            Reply first = add.send().is("200");
+
+            add.send().replays(first);
+        }
     }
 
     @Test

@@ -41,7 +41,7 @@ class ProblemsTest {
 
     @Test
     void aRefusalIsAProblemWhateverTheCatchAllOrTheClientWants() {
-        Reply reply = node.post("/pay").header("Accept", "text/html").send().is("400 key-missing");
+        Reply reply = node.post("/pay").header("Accept", "image/png").send().is("400 key-missing");
 
         assertThat(reply.member("status")).isEqualTo("400");
         assertThat(reply.member("detail")).startsWith("This request needs a key.");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.grpc.stub.StreamObserver;
 import io.idem.Idempotency;
 import io.idem.IdempotencyRecords;
 import io.idem.IdempotencySetupException;
@@ -57,6 +58,7 @@ class StartUpTest {
                 arguments(Static.class, "private, static or final"),
                 arguments(Final.class, "private, static or final"),
                 arguments(Reactive.class, "reactive"),
+                arguments(Grpc.class, "StreamObserver"),
                 arguments(PlainFuture.class, "return a CompletableFuture"),
                 arguments(NoUnit.class, "'90', which needs a unit"),
                 arguments(NoPlaceholder.class, "absent.window"),
@@ -102,6 +104,7 @@ class StartUpTest {
         "idem.lease=1ms, 100ms or more",
         "idem.operations.pay.wait-for=-1s, idem.operations.pay.wait-for",
         "idem.token.ttl=600, needs a unit",
+        "idem.encryption.keys=c2hvcnQ=, idem.encryption.keys[0] must be 16",
         "idem.memory.enabled=false, Add idem-starter-jdbc"
     })
     void aMistakenSettingStopsIt(String setting, String advice) {
@@ -266,6 +269,11 @@ class StartUpTest {
         Mono<String> run(String order) {
             return Mono.just(order);
         }
+    }
+
+    static class Grpc {
+        @Idempotent(name = "a", key = "#order", fingerprint = "#order")
+        void run(String order, StreamObserver<String> reply) {}
     }
 
     static class PlainFuture {

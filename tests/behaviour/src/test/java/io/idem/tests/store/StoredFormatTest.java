@@ -2,8 +2,10 @@ package io.idem.tests.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.idem.Idempotency;
+import io.idem.IdempotencyException.KeyReused;
 import io.idem.IdempotencyRecords;
 import io.idem.Idempotent;
 import io.idem.KeySource;
@@ -13,6 +15,8 @@ import io.idem.tests.support.Reply;
 import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -64,6 +68,27 @@ class StoredFormatTest {
                     .key("tabababababababababababababababab.birzfuo00.cuyo.lJgDQwHx8_cQkydtorxTArim")
                     .send()
                     .is("200");
+        }
+    }
+
+    @Test
+    void aStoredRowIsReplayedAfterItsArgumentsClassHasGrown() {
+        record Grown(int cents, boolean gift, String currency, List<String> notes) {}
+        try (Node node = start(Setup.H2)) {
+            insert(
+                    node,
+                    1,
+                    "e02c0ef8c8cd67112115fd0ce895afb205e1cc49c31e0ad6287778aca354ab5f",
+                    "93dc772d3c7d7596ad33f38e8457a737",
+                    "75",
+                    "567b2263656e7473223a342c2263757272656e6379223a22455552227d");
+            Function<Grown, Amount> refund = amount -> node.bean(Idempotency.class)
+                    .call("refund", "p-1", List.of("p-1", amount), Amount.class)
+                    .run(() -> new Amount(0, "ran again"));
+
+            assertThat(refund.apply(new Grown(5, false, "EUR", List.of()))).isEqualTo(new Amount(4, "EUR"));
+            assertThatExceptionOfType(KeyReused.class)
+                    .isThrownBy(() -> refund.apply(new Grown(5, true, "EUR", List.of())));
         }
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idem.Idempotency;
 import io.idem.tests.bank.Counter;
+import io.idem.tests.bank.Jobs;
 import io.idem.tests.bank.OnEveryServer;
 import io.idem.tests.bank.Rig;
 import io.idem.tests.faults.Remote;
@@ -28,8 +29,8 @@ class UpgradeTest {
     void eachOpensWhatTheOtherHasWrittenAndNoCallRunsTwice(Setup setup) throws IOException {
         Map<String, String> stores = setup.fresh();
         stores.put("idem.lease", "2s");
-        try (Remote old = Remote.startReleased(stores);
-                Rig rig = Rig.start(Node.on(stores))) {
+        try (Remote old = Remote.startReleased(stores, Jobs.class, Jobs.NamelessUser.class);
+                Rig rig = Rig.start(Node.on(stores), Jobs.class, Jobs.NamelessUser.class)) {
             assertThat(old.ask("/version")).isEqualTo("0.1.0");
             for (String path : PATHS) {
                 replayBothWays(old, rig, path);
@@ -41,6 +42,7 @@ class UpgradeTest {
             old.post("/token", rig.token()).send().is("201");
 
             whatStandsHoldsTheOldNodeBack(old, rig);
+            recordsUnderAnAliasOrAPrintedNameAreFound(old, rig);
 
             String key = Keys.fresh();
             var unused = old.sendUntil(Counter.committed(key), "/leased", key);
@@ -67,6 +69,27 @@ class UpgradeTest {
             old.post(path, ours).send().is("409 in-flight");
             pause.release();
             rig.assertReplays(old.post(path, ours), ours, here.join().is("201"));
+        }
+    }
+
+    private static void recordsUnderAnAliasOrAPrintedNameAreFound(Remote old, Rig rig) {
+        for (List<String> paths :
+                List.of(List.of("/v1/jobs/a", "/api/v1/a/jobs"), List.of("/v1/named/a", "/api/v1/named/a"))) {
+            for (String path : paths) {
+                String theirs = Keys.fresh();
+                Reply first = old.post(path, theirs).send().is("200");
+                paths.forEach(any -> rig.post(any, theirs).send().replays(first));
+
+                String ours = Keys.fresh();
+                Reply here = rig.post(path, ours).send().is("200");
+                old.post(path, ours).send().replays(here);
+            }
+        }
+        for (String path : List.of("/v1/jobs/a", "/notify?payment=1")) {
+            String key = Keys.fresh();
+            Reply first =
+                    old.post(path, key).header("Authorization", "a").send().is("200");
+            rig.post(path, key).header("Authorization", "a").send().replays(first);
         }
     }
 

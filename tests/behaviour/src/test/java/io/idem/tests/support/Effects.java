@@ -1,5 +1,6 @@
 package io.idem.tests.support;
 
+import java.sql.Connection;
 import javax.sql.DataSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
@@ -14,7 +15,12 @@ public class Effects {
         jdbc = new JdbcTemplate(dataSource);
         // In a transaction, for pools that do not commit by themselves.
         new TransactionTemplate(new DataSourceTransactionManager(dataSource))
-                .executeWithoutResult(status -> jdbc.execute("CREATE TABLE IF NOT EXISTS effect (name VARCHAR(300))"));
+                .executeWithoutResult(status -> jdbc.execute((Connection connection) -> {
+                    // Derby has no such clause, and its tests have one node.
+                    String guard = connection.getMetaData().getURL().contains(":derby:") ? "" : "IF NOT EXISTS";
+                    jdbc.execute("CREATE TABLE " + guard + " effect (name VARCHAR(300))");
+                    return null;
+                }));
     }
 
     /** Adds a row, in the open transaction if there is one. */

@@ -215,7 +215,7 @@ class StepsTest {
                 .send();
     }
 
-    /** Jackson can write it, and has no way to make one. */
+    /** Jackson has no way to make a lambda of it. */
     interface Unreadable {
         String id();
     }
@@ -230,10 +230,10 @@ class StepsTest {
                 .isThrownBy(() -> rig.bank().required(key, () -> {
                     throw new IllegalStateException(idempotency(rig)
                             .step("sdk", Unreadable.class)
-                            .run(stepKey -> new Hidden("first"))
+                            .run(stepKey -> () -> "first")
                             .id());
                 }));
-        assertThat(log).contains("No retry can go on after 'required#sdk'");
+        assertThat(log).contains("A result of 'required#sdk' is not kept");
 
         assertThat(rig.bank()
                         .required(

@@ -68,6 +68,8 @@ final class Kafka {
                         "payments",
                         "payments-by-hand",
                         "top-ups",
+                        "async-acks",
+                        "shared",
                         "whole-messages",
                         "records",
                         "batches",
@@ -80,6 +82,9 @@ final class Kafka {
                 .brokerProperties(Map.of(
                         "group.initial.rebalance.delay.ms", "0",
                         "offsets.topic.num.partitions", "1",
+                        "share.coordinator.state.topic.num.partitions", "1",
+                        "share.coordinator.state.topic.replication.factor", "1",
+                        "share.coordinator.state.topic.min.isr", "1",
                         "transaction.state.log.num.partitions", "1",
                         "transaction.state.log.replication.factor", "1",
                         "transaction.state.log.min.isr", "1",

@@ -59,6 +59,22 @@ class KafkaListeners {
         }
     }
 
+    @KafkaListener(id = "async-acks", topics = "async-acks", containerFactory = "asyncAcks")
+    @Idempotent(name = "payment-received", key = "#event.paymentId")
+    @Transactional
+    void onAcknowledgingLater(PaymentReceived event, Acknowledgment acknowledgment) {
+        ledger.credit(event);
+        new Thread(acknowledgment::acknowledge).start();
+    }
+
+    @Bean
+    static ConcurrentKafkaListenerContainerFactory<Object, Object> asyncAcks(
+            ConsumerFactory<Object, Object> consumers) {
+        var factory = KafkaRecipes.manualAcks(consumers);
+        factory.getContainerProperties().setAsyncAcks(true);
+        return factory;
+    }
+
     @KafkaListener(id = "records", topics = "records")
     @Idempotent(name = "record", key = "#record.headers().lastHeader('event-id').value()")
     @Transactional

@@ -110,6 +110,21 @@ class KafkaTest {
     }
 
     @Test
+    void withAsyncAcksARefusedRecordIsTriedInPlaceAndTheConsumerGoesOn(CapturedOutput log) throws Exception {
+        PaymentReceived event = PaymentReceived.fresh();
+        PaymentReceived next = PaymentReceived.fresh();
+        long end;
+        try (var otherNode = app.occupy(event)) {
+            end = Kafka.send("async-acks", event, next, event);
+            eventually(() -> log.getAll().split("A record of async-acks is tried again", -1).length > 2);
+        }
+
+        Kafka.awaitCommitted("async-acks", end);
+        app.awaitCredit(next);
+        assertThat(app.credits(event)).isOne();
+    }
+
+    @Test
     void aBatchThatFailsAndIsThenRefusedIsNotSkipped(CapturedOutput log) throws Exception {
         PaymentReceived failing = PaymentReceived.fresh();
         PaymentReceived refused = PaymentReceived.fresh();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.idem.IdempotencyException.InFlight;
+import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Threads;
 import java.time.Duration;
@@ -27,12 +28,17 @@ final class Load implements AutoCloseable {
     private final AtomicInteger calls = new AtomicInteger();
     private final List<CompletableFuture<Boolean>> clients;
     private volatile boolean running = true;
+    private volatile boolean storeMayBeAway;
 
     Load(Node... nodes) {
         this.nodes = List.of(nodes);
         clients = IntStream.range(0, 4)
                 .mapToObj(each -> Threads.start(this::client))
                 .toList();
+    }
+
+    void allowOutage() {
+        storeMayBeAway = true;
     }
 
     /** Returns when so many more keys have been answered. */
@@ -87,6 +93,11 @@ final class Load implements AutoCloseable {
             assertThat(answers.computeIfAbsent(key, first -> answer)).isEqualTo(answer);
             return true;
         } catch (InFlight e) {
+            return false;
+        } catch (StoreUnavailable e) {
+            if (!storeMayBeAway) {
+                throw e;
+            }
             return false;
         }
     }

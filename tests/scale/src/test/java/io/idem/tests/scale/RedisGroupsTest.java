@@ -8,6 +8,7 @@ import io.idem.tests.support.Setup;
 import io.idem.testservers.RedisCluster;
 import io.idem.testservers.RedisGroup;
 import io.idem.testservers.RedisSentinel;
+import io.lettuce.core.ReadFrom;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -15,10 +16,17 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** Redis Sentinel and Redis Cluster. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -49,10 +57,69 @@ class RedisGroupsTest {
         }
     }
 
+    @Nested
+    class ClusterThroughJedis extends SpreadStoreContract {
+        @Override
+        protected Map<String, String> stores() {
+            return on(cluster, Setup.REDIS, RedisClient.JEDIS);
+        }
+    }
+
+    @Nested
+    class ClusterThroughRedisson extends SpreadStoreContract {
+        @Override
+        protected Map<String, String> stores() {
+            return on(cluster, Setup.REDIS, RedisClient.REDISSON);
+        }
+    }
+
+    @Test
+    void aStaticMasterIsFoundAmongItsReplicas() {
+        Map<String, String> stores = Setup.REDIS.fresh();
+        stores.put("ports", sentinel.ports().get(0) + "," + sentinel.ports().get(1));
+        try (Node node = Node.on(stores).withoutWeb().start(Shop.class, StaticNodes.class)) {
+            assertThat(node.bean(Shop.class).charge("key"))
+                    .isEqualTo(node.bean(Shop.class).charge("key"));
+        }
+    }
+
+    static class StaticNodes {
+
+        @Bean
+        LettuceConnectionFactory redisConnectionFactory(Environment settings) {
+            int[] ports = settings.getRequiredProperty("ports", int[].class);
+            return new LettuceConnectionFactory(
+                    new RedisStaticMasterReplicaConfiguration("127.0.0.1", ports[0]).node("127.0.0.1", ports[1]),
+                    LettuceClientConfiguration.builder()
+                            .readFrom(ReadFrom.REPLICA_PREFERRED)
+                            .build());
+        }
+    }
+
     @ParameterizedTest
-    @EnumSource(names = {"BOTH", "REDIS"})
-    void aSlotMigrationUnderLoadGivesNoSecondEffect(Setup setup) {
-        Map<String, String> stores = on(cluster, setup);
+    @EnumSource
+    void aloneAPlannedFailoverUnderLoadGivesNoSecondEffect(RedisClient client) {
+        try (RedisGroup own = RedisSentinel.start()) {
+            for (RedisGroup group : List.of(own, cluster)) {
+                Map<String, String> stores = on(group, Setup.REDIS, client);
+                stores.putAll(Map.of("idem.redis.timeout", "2s", "idem.lease", "30s"));
+                try (Node one = start(stores);
+                        Node other = start(stores);
+                        Load load = new Load(one, other)) {
+                    load.allowOutage();
+                    load.awaitAnswers(50);
+                    group.switchOver();
+                    load.awaitAnswers(100);
+                    load.assertEachKeyRanOnce();
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"BOTH, LETTUCE", "REDIS, LETTUCE", "REDIS, JEDIS", "REDIS, REDISSON"})
+    void aSlotMigrationUnderLoadGivesNoSecondEffect(Setup setup, RedisClient client) {
+        Map<String, String> stores = on(cluster, setup, client);
         try (Node one = start(stores);
                 Node other = start(stores);
                 Load load = new Load(one, other)) {
@@ -99,6 +166,12 @@ class RedisGroupsTest {
 
     private static Node start(Map<String, String> stores) {
         return Node.on(stores).withoutWeb().start(Shop.class);
+    }
+
+    private static Map<String, String> on(RedisGroup group, Setup setup, RedisClient client) {
+        Map<String, String> stores = on(group, setup);
+        stores.putAll(client.properties());
+        return stores;
     }
 
     /** Spring Boot prefers the group's settings to the single server's. */

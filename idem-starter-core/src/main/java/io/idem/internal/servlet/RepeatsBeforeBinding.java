@@ -1,0 +1,114 @@
+package io.idem.internal.servlet;
+
+import io.idem.IdempotencyException.ResultNotKept;
+import io.idem.internal.aop.GuardedCalls;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.core.Ordered;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerAdapter;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
+
+/**
+ * Answers a repeat whose arguments can no longer be bound: a time in the future has passed, or the first call has used up a
+ * session's attribute. Its call is done, and an error would say that it is not. As an adapter, it comes after all the
+ * application's interceptors have let the request in.
+ */
+public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
+
+    private final Supplier<List<HandlerAdapter>> others;
+    private final HandlerTerms handlers;
+    private final GuardedCalls calls;
+    private final Renderer renderer;
+
+    public RepeatsBeforeBinding(
+            ObjectProvider<HandlerAdapter> adapters, HandlerTerms handlers, GuardedCalls calls, Renderer renderer) {
+        this.handlers = handlers;
+        this.others = SingletonSupplier.of(
+                () -> adapters.orderedStream().filter(other -> other != this).toList());
+        this.calls = calls;
+        this.renderer = renderer;
+    }
+
+    @Override
+    public boolean supports(Object handler) {
+        return handler instanceof HandlerMethod method && handlers.guardOf(method) != null;
+    }
+
+    @Override
+    public @Nullable ModelAndView handle(HttpServletRequest request, HttpServletResponse response, Object handler)
+            throws Exception {
+        HandlerAdapter adapter = others.get().stream()
+                .filter(other -> other.supports(handler))
+                .findFirst()
+                .orElseThrow();
+        Exchange exchange = Exchange.of(request);
+        try {
+            return adapter.handle(request, response, handler);
+        } catch (Exception failure) {
+            if (exchange != null
+                    && exchange.handler == handler
+                    && request.getDispatcherType() != DispatcherType.ASYNC
+                    && Exchange.callOf(exchange) == null
+                    && LooseArguments.isAboutTheRequest(failure)
+                    && adapter instanceof RequestMappingHandlerAdapter spring
+                    && answered(exchange, spring, failure)) {
+                return null;
+            }
+            throw failure;
+        }
+    }
+
+    private boolean answered(Exchange exchange, RequestMappingHandlerAdapter adapter, Exception failure)
+            throws Exception {
+        boolean needsArguments = exchange.guard.needsArgumentsForItsIdentity();
+        if (!needsArguments && !calls.hasAnswerFor(exchange.guard, exchange, new Object[0])) {
+            return false;
+        }
+        LooseArguments arguments = LooseArguments.of(exchange, adapter, failure);
+        if (arguments == null
+                || (needsArguments && !calls.hasAnswerFor(exchange.guard, exchange, arguments.values()))) {
+            return false;
+        }
+        exchange.mayOnlyBeAnswered(failure);
+        HandlerMethod handler = exchange.handler;
+        Object value;
+        try {
+            // Through its proxy, so that method security and the application's aspects have their say.
+            value = AopUtils.invokeJoinpointUsingReflection(handler.getBean(), handler.getMethod(), arguments.values());
+        } catch (Error e) {
+            throw e;
+        } catch (Throwable thrown) {
+            if (Exchange.callOf(exchange) == null && !arguments.complete()) {
+                throw new ResultNotKept();
+            }
+            throw thrown instanceof Exception exception ? exception : new ServletException(thrown);
+        }
+        HandlerCall call = Exchange.callOf(exchange);
+        Object rendered = value instanceof CompletableFuture<?> future ? future.getNow(null) : value;
+        return call != null
+                && (call.isAnswered()
+                        || renderer.render(handler, rendered, exchange.ends.request(), exchange.ends.response()));
+    }
+
+    /** Spring 6 still asks. */
+    @SuppressWarnings({"deprecation", "MissingOverride"})
+    public long getLastModified(HttpServletRequest request, Object handler) {
+        return -1;
+    }
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+}

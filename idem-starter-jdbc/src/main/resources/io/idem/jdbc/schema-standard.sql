@@ -1,0 +1,21 @@
+-- For SQLite, and to start from for a database that has no file of its own. Times are in UTC.
+-- A running record whose lease_until has passed is in doubt. For a done record, lease_until is its completion.
+CREATE TABLE idem_record (
+    id          VARBINARY(32) NOT NULL PRIMARY KEY,
+    format      SMALLINT      NOT NULL,
+    state       VARCHAR(7)    NOT NULL,
+    owner       VARBINARY(16) NOT NULL,
+    fingerprint VARBINARY(16) NOT NULL,
+    audience    VARBINARY(64) NOT NULL,
+    namespace   VARCHAR(255)  NOT NULL,
+    operation   VARCHAR(255)  NOT NULL,
+    idem_key    VARCHAR(255)  NOT NULL,
+    caller      VARCHAR(255)  NOT NULL,
+    trace_id    VARCHAR(255)  NOT NULL,
+    created_at  TIMESTAMP     NOT NULL,
+    lease_until TIMESTAMP     NOT NULL,
+    expires_at  TIMESTAMP     NOT NULL,
+    result      BLOB
+);
+CREATE INDEX idem_record_expiry ON idem_record (expires_at);
+CREATE INDEX idem_record_running ON idem_record (state, lease_until);

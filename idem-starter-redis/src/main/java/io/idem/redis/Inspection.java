@@ -1,0 +1,71 @@
+package io.idem.redis;
+
+import io.idem.IdempotencySetupException;
+import io.idem.spi.StoreException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What a Redis must show before idem uses it, and for as long as it does.
+ *
+ * @param alone whether it is the only store, so that it must lose no record
+ */
+record Inspection(boolean alone, boolean allowEviction, Replication replication) {
+
+    private static final Pattern NO_LIMIT = Pattern.compile("(?m)^maxmemory:0\\s*$");
+    private static final Pattern POLICY = Pattern.compile("(?m)^maxmemory_policy:(\\S+)");
+    private static final String OTHER_WAYS =
+            " add idem-starter-jdbc, or accept the risk with idem.redis.allow-eviction=true.";
+
+    /** Every master must answer in time, or calls would go back to waiting for one that does not. */
+    void check(Link link) {
+        if (!alone) {
+            link.masters().forEach(Link.Master::ping);
+            return;
+        }
+        Map<Link.Master, String> infos = new LinkedHashMap<>();
+        link.masters().forEach(master -> infos.put(master, infoOf(master)));
+        if (!allowEviction) {
+            infos.values().forEach(Inspection::requireNoEviction);
+        }
+        replication.observe(infos, link.hasSentinel() && !infos.containsValue(""));
+    }
+
+    /** Not {@code CONFIG}, which hosted servers forbid. */
+    private String infoOf(Link.Master master) {
+        try {
+            return master.info();
+        } catch (StoreException e) {
+            if (!Replies.isRefusal(e, "NOPERM|ERR")) {
+                throw e;
+            }
+            if (allowEviction) {
+                return "";
+            }
+            throw new IdempotencySetupException(
+                    "Redis is idem's only store, and refuses INFO, which tells whether it evicts records and has"
+                            + " replicas: " + Replies.refusalIn(e),
+                    "Allow the command (+info in an ACL)," + OTHER_WAYS,
+                    e);
+        }
+    }
+
+    private static void requireNoEviction(String info) {
+        Matcher policy = POLICY.matcher(info);
+        if (!policy.find()) {
+            throw new IdempotencySetupException(
+                    "Redis is idem's only store, and its INFO does not say whether it evicts records. Their calls would"
+                            + " then run again.",
+                    "Make sure with its provider that it does not, and say so with idem.redis.allow-eviction=true. Or"
+                            + " add idem-starter-jdbc.");
+        }
+        if (!policy.group(1).equals("noeviction") && !NO_LIMIT.matcher(info).find()) {
+            throw new IdempotencySetupException(
+                    "Redis is idem's only store, and its maxmemory-policy " + policy.group(1)
+                            + " may evict records. Their calls would then run again.",
+                    "Set maxmemory-policy to noeviction," + OTHER_WAYS);
+        }
+    }
+}

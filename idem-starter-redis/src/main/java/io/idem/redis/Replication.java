@@ -1,0 +1,96 @@
+package io.idem.redis;
+
+import io.idem.spi.StoreException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.ClusterSlotHashUtil;
+
+/** Knows how many replicas must have a write before idem relies on it. */
+final class Replication {
+
+    /** Longer than Sentinels need to agree on a replica that one of them has promoted. */
+    private static final Duration ANNOUNCEMENT = Duration.ofSeconds(5);
+
+    private static final Pattern REPLICA = Pattern.compile("(?m)^slave\\d+:.*state=online.*lag=(\\d+)");
+    private static final Pattern RUN_ID = Pattern.compile("(?m)^run_id:(\\w+)");
+
+    /** In seconds. A replica reports once in each. */
+    private static final int HEALTHY_LAG = 2;
+
+    private record Needed(Link.Master master, int replicas) {}
+
+    private volatile List<Needed> needed = List.of();
+
+    private @Nullable String lastServer;
+
+    /** A node that starts during a failover has not seen the replica that is gone, but Sentinel is there for one. */
+    private int lastReplicas = 1;
+
+    /** When the master was first seen with fewer. */
+    private @Nullable Long shortSince;
+
+    /** How long a {@code WAIT} may take, in milliseconds, so that its answer comes within the time-out. */
+    static long patienceWithin(Duration timeout) {
+        return Math.max(1, timeout.toMillis() / 2);
+    }
+
+    int replicasFor(byte[] key) {
+        List<Needed> masters = needed;
+        int slot = masters.size() > 1 ? ClusterSlotHashUtil.calculateSlot(key) : 0;
+        for (Needed each : masters) {
+            if (masters.size() == 1 || each.master().holds(slot)) {
+                return each.replicas();
+            }
+        }
+        return 0;
+    }
+
+    /** Takes each master's {@code INFO}. Throws while one of them may have been replaced. */
+    synchronized void observe(Map<Link.Master, String> infos, boolean sentinel) {
+        List<Needed> next = new ArrayList<>();
+        infos.forEach((master, info) -> {
+            List<Long> lags = REPLICA.matcher(info)
+                    .results()
+                    .map(lag -> Long.valueOf(lag.group(1)))
+                    .toList();
+            int any = Math.min(1, lags.size());
+            // Sentinel promotes a replica behind the master's back, and the others go on confirming for a while.
+            int all = Math.max(
+                    any, (int) lags.stream().filter(lag -> lag <= HEALTHY_LAG).count());
+            if (sentinel) {
+                awaitAnnouncement(info, all);
+            }
+            next.add(new Needed(master, sentinel ? all : any));
+        });
+        needed = List.copyOf(next);
+    }
+
+    /** A replica that has left may be the new master. Each try meanwhile connects anew, and so asks Sentinel. */
+    private void awaitAnnouncement(String info, int replicas) {
+        String server = RUN_ID.matcher(info)
+                .results()
+                .map(id -> id.group(1))
+                .findFirst()
+                .orElse("");
+        long now = System.nanoTime();
+        lastServer = Objects.requireNonNullElse(lastServer, server);
+        if (info.contains("role:slave")) {
+            throw StoreException.notApplied("The server is no longer the master", null);
+        }
+        if (server.equals(lastServer) && replicas < lastReplicas) {
+            long since = Objects.requireNonNullElse(shortSince, now);
+            shortSince = since;
+            if (now - since < ANNOUNCEMENT.toNanos()) {
+                throw StoreException.notApplied("The master lacks a replica, which Sentinel may be promoting", null);
+            }
+        }
+        shortSince = null;
+        lastServer = server;
+        lastReplicas = replicas;
+    }
+}
