@@ -1,18 +1,18 @@
 package io.idem.jdbc;
 
 import com.zaxxer.hikari.HikariDataSource;
-import io.idem.internal.config.Daemons;
-import java.lang.ref.Cleaner;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Collections;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.jdbc.DataSourceBuilder;
@@ -21,7 +21,7 @@ import org.springframework.core.InfrastructureProxy;
 /**
  * A few connections beside each of the application's pools, for idem's own short statements. A call that holds a
  * connection must not wait for a second from the same pool, and slow calls, which need renewals, are also what exhausts
- * it. A spare pool has connections only while it is in use.
+ * it. A spare pool exists only while it is in use.
  */
 final class SparePools implements AutoCloseable {
 
@@ -29,44 +29,76 @@ final class SparePools implements AutoCloseable {
     private static final String WRONG_CREDENTIALS = "28";
     private static final boolean HIKARI = Connections.isPresent("com.zaxxer.hikari.HikariDataSource");
 
-    private static final Cleaner CLEANER = Cleaner.create(Daemons.named("idem-spare-pools-"));
+    /** Longer than any use of a spare connection. A tenant's spare pool thus goes when the tenant has. */
+    private static final Duration IDLE = Duration.ofSeconds(15);
 
-    /** Weak, so that a tenant's pool that the application has dropped takes its spare with it. */
-    private final Map<DataSource, Optional<DataSource>> pools = Collections.synchronizedMap(new WeakHashMap<>());
+    private static final class Spare {
+
+        final @Nullable DataSource pool;
+        volatile long lastUsed = System.nanoTime();
+
+        Spare(@Nullable DataSource pool) {
+            this.pool = pool;
+        }
+
+        void close() {
+            if (pool != null) {
+                Hikari.close(pool);
+            }
+        }
+    }
+
+    private final Map<DataSource, Spare> spares = new ConcurrentHashMap<>();
 
     boolean canOpenBeside(DataSource original) {
-        return beside(original).isPresent();
+        return HIKARI && beside(original).pool != null;
     }
 
     Connection openBeside(DataSource original) throws SQLException {
-        Optional<DataSource> spare = beside(original);
+        Spare spare = beside(original);
         try {
-            return spare.orElseThrow().getConnection();
+            return Objects.requireNonNull(spare.pool).getConnection();
         } catch (SQLException e) {
             if (!String.valueOf(e.getSQLState()).startsWith(WRONG_CREDENTIALS)) {
                 throw e;
             }
             // The password has been rotated since the settings were copied.
-            if (pools.remove(original, spare)) {
-                CompletableFuture.delayedExecutor(1, TimeUnit.MINUTES).execute(() -> spare.ifPresent(Hikari::close));
-            }
-            return beside(original).orElseThrow(() -> e).getConnection();
+            spares.remove(original, spare);
+            return Objects.requireNonNull(beside(original).pool).getConnection();
         }
     }
 
-    private Optional<DataSource> beside(DataSource original) {
-        return HIKARI ? pools.computeIfAbsent(original, SparePools::copyOf) : Optional.empty();
+    private Spare beside(DataSource original) {
+        return spares.compute(original, (key, known) -> {
+            Spare spare = known != null
+                    ? known
+                    : closedWhenIdle(
+                            original, new Spare(Hikari.smallCopyOf(original).orElse(null)));
+            spare.lastUsed = System.nanoTime();
+            return spare;
+        });
     }
 
-    private static Optional<DataSource> copyOf(DataSource original) {
-        Optional<DataSource> copy = Hikari.smallCopyOf(original);
-        copy.ifPresent(pool -> CLEANER.register(original, () -> Hikari.close(pool)));
-        return copy;
+    private Spare closedWhenIdle(DataSource original, Spare spare) {
+        CompletableFuture.delayedExecutor(IDLE.toNanos() / 3, TimeUnit.NANOSECONDS)
+                .execute(() -> {
+                    BooleanSupplier idle = () -> System.nanoTime() - spare.lastUsed > IDLE.toNanos();
+                    if (spares.computeIfPresent(
+                                            original,
+                                            (key, known) -> known == spare && idle.getAsBoolean() ? null : known)
+                                    != spare
+                            && idle.getAsBoolean()) {
+                        spare.close();
+                    } else {
+                        closedWhenIdle(original, spare);
+                    }
+                });
+        return spare;
     }
 
     @Override
     public void close() {
-        pools.forEach((original, pool) -> pool.ifPresent(Hikari::close));
+        spares.values().forEach(Spare::close);
     }
 
     /** Apart, so that HikariCP stays optional. */

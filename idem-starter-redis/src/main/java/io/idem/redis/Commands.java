@@ -24,7 +24,7 @@ final class Commands {
 
     List<Object> eval(Script script, byte[] key, byte[]... arguments) {
         Link.Call call = new Link.Call(script, true, key, arguments);
-        int replicas = script == Script.FIND ? 0 : replication.replicasFor(key);
+        int replicas = script.writes() ? replication.replicasFor(key) : 0;
         return send(link -> {
             Link.Reply reply = evalOrLoad(link, call, replicas);
             if (reply.confirmed() < replicas && script.hasWritten(reply.values())) {
@@ -64,7 +64,7 @@ final class Commands {
 
     /** A master that has become a replica still answers, but only a new connection finds its successor. */
     private static boolean needsNewConnection(StoreException e) {
-        return Replies.refusalIn(e) != null && !e.mayHaveApplied()
+        return (Replies.refusalIn(e) != null && !e.mayHaveApplied())
                 ? Replies.isRefusal(e, "READONLY|CLUSTERDOWN|MASTERDOWN")
                 : !(e.getCause() instanceof InterruptedException);
     }

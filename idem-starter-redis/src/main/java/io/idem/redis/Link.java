@@ -27,10 +27,10 @@ interface Link {
         }
     }
 
-    /** @param confirmed how many replicas have what the script wrote */
+    /** What the script has returned, and how many replicas have what it wrote. */
     record Reply(List<Object> values, long confirmed) {}
 
-    /** @param cursor {@code 0} on the last page */
+    /** The last page has the cursor {@code 0}. */
     record Page(String cursor, List<byte[]> keys) {}
 
     /** A server that holds keys. */

@@ -1,15 +1,20 @@
 package io.idem.redis;
 
 import io.idem.internal.config.Daemons;
+import io.idem.spi.StoreException;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -42,6 +47,11 @@ final class PooledLink implements Link {
     private final Duration timeout;
     private final Confirmer confirmer;
     private final boolean sentinel;
+    private final boolean redisson;
+
+    /** The run id of the first master whose {@code INFO} was read through this link. */
+    private volatile @Nullable String server;
+
     private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
             THREADS, THREADS, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), Daemons.named("idem-redis-command-"));
 
@@ -53,13 +63,13 @@ final class PooledLink implements Link {
         threads.allowCoreThreadTimeOut(true);
         try (RedisConnection connection = factory.getConnection()) {
             Object client = connection.getNativeConnection();
-            if (client.getClass().getName().startsWith("org.redisson.")) {
+            redisson = client.getClass().getName().startsWith("org.redisson.");
+            if (redisson) {
                 confirmer = RedissonWrites::confirmed;
                 sentinel = RedissonWrites.hasSentinel(client);
             } else {
-                confirmer = connection instanceof RedisClusterConnection
-                        ? JedisClusterWrites::confirmed
-                        : PooledLink::pipelined;
+                confirmer =
+                        connection instanceof RedisClusterConnection ? JedisClusterWrites::confirmed : this::pipelined;
                 sentinel = factory instanceof JedisConnectionFactory jedis && jedis.isRedisSentinelAware();
             }
         }
@@ -67,9 +77,13 @@ final class PooledLink implements Link {
 
     @Override
     public Reply eval(Call call, int replicas) {
-        return run(connection -> replicas == 0
-                ? new Reply(send(connection, call), 0)
-                : confirmer.eval(connection, call, replicas, Replication.patienceWithin(timeout)));
+        // Jedis's pool may keep a connection to the old master, which takes writes for some seconds more.
+        boolean checksServer = sentinel && server != null && call.script().writes() && !redisson;
+        return run(
+                call.script() != Script.ASK,
+                connection -> replicas == 0 && !checksServer
+                        ? new Reply(send(connection, call), 0)
+                        : confirmer.eval(connection, call, replicas, Replication.patienceWithin(timeout)));
     }
 
     private static List<Object> send(RedisConnection connection, Call call) {
@@ -83,11 +97,21 @@ final class PooledLink implements Link {
                         : connection.scriptingCommands().eval(words[0], ReturnType.MULTI, 1, keyAndArguments));
     }
 
-    private static Reply pipelined(RedisConnection connection, Call call, int replicas, long millis) {
+    private Reply pipelined(RedisConnection connection, Call call, int replicas, long millis) {
         connection.openPipeline();
         connection.execute(call.byDigest() ? "EVALSHA" : "EVAL", call.words());
         connection.execute("WAIT", RecordFormat.digits(replicas), RecordFormat.digits(millis));
+        String expected = sentinel ? server : null;
+        if (expected != null) {
+            connection.execute("INFO", RecordFormat.utf8("server"));
+        }
         List<Object> replies = connection.closePipeline();
+        if (expected != null
+                && !Replication.runIdIn(new String((byte[]) replies.get(2), StandardCharsets.UTF_8))
+                        .equals(expected)) {
+            throw StoreException.unanswered(
+                    "The connection leads to another server", new IOException("Not the master"));
+        }
         return new Reply(valuesOf(replies.get(0)), (Long) replies.get(1));
     }
 
@@ -97,13 +121,15 @@ final class PooledLink implements Link {
 
     @Override
     public List<Master> masters() {
-        List<IntPredicate> slots = run(connection -> connection instanceof RedisClusterConnection cluster
-                ? StreamSupport.stream(cluster.clusterGetNodes().spliterator(), false)
-                        .filter(node -> node.isMaster()
-                                && !node.getSlotRange().getSlots().isEmpty())
-                        .<IntPredicate>map(node -> node::servesSlot)
-                        .toList()
-                : List.<IntPredicate>of(slot -> true));
+        List<IntPredicate> slots = run(
+                false,
+                connection -> connection instanceof RedisClusterConnection cluster
+                        ? StreamSupport.stream(cluster.clusterGetNodes().spliterator(), false)
+                                .filter(node -> node.isMaster()
+                                        && !node.getSlotRange().getSlots().isEmpty())
+                                .<IntPredicate>map(node -> node::servesSlot)
+                                .toList()
+                        : List.<IntPredicate>of(slot -> true));
         return slots.stream()
                 .<Master>flatMap(held -> IntStream.range(0, MAX_SAMPLES)
                         .mapToObj(number -> RecordFormat.utf8(prefix + number))
@@ -137,7 +163,9 @@ final class PooledLink implements Link {
 
         @Override
         public String info() {
-            return new String(ask("INFO").get(0), StandardCharsets.UTF_8);
+            String info = new String(ask("INFO").get(0), StandardCharsets.UTF_8);
+            server = Objects.requireNonNullElse(server, Replication.runIdIn(info));
+            return info;
         }
 
         @Override
@@ -154,14 +182,18 @@ final class PooledLink implements Link {
         }
     }
 
-    private <T> T run(Function<RedisConnection, T> command) {
+    /**
+     * @param interrupt whether a time-out does that, which keeps Redisson from sending the command later. Not for the first
+     *     commands: a lazy Redisson that is interrupted while it connects never connects
+     */
+    private <T> T run(boolean interrupt, Function<RedisConnection, T> command) {
+        Supplier<T> task = () -> {
+            try (RedisConnection connection = factory.getConnection()) {
+                return command.apply(connection);
+            }
+        };
         return Replies.await(
-                threads.submit(() -> {
-                    try (RedisConnection connection = factory.getConnection()) {
-                        return command.apply(connection);
-                    }
-                }),
-                timeout);
+                interrupt ? threads.submit(task::get) : CompletableFuture.supplyAsync(task, threads), timeout);
     }
 
     @Override
@@ -171,6 +203,6 @@ final class PooledLink implements Link {
 
     @Override
     public void close() {
-        threads.shutdownNow();
+        threads.shutdown();
     }
 }

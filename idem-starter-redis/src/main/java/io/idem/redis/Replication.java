@@ -16,6 +16,9 @@ final class Replication {
     /** Longer than Sentinels need to agree on a replica that one of them has promoted. */
     private static final Duration ANNOUNCEMENT = Duration.ofSeconds(5);
 
+    /** Longer than Sentinel needs to make the old master a replica. */
+    private static final Duration DEMOTION = Duration.ofSeconds(30);
+
     private static final Pattern REPLICA = Pattern.compile("(?m)^slave\\d+:.*state=online.*lag=(\\d+)");
     private static final Pattern RUN_ID = Pattern.compile("(?m)^run_id:(\\w+)");
 
@@ -28,6 +31,11 @@ final class Replication {
 
     private @Nullable String lastServer;
 
+    /** The master before that one, to which a pooled connection may still lead. */
+    private @Nullable String replaced;
+
+    private long replacedAt;
+
     /** A node that starts during a failover has not seen the replica that is gone, but Sentinel is there for one. */
     private int lastReplicas = 1;
 
@@ -37,6 +45,10 @@ final class Replication {
     /** How long a {@code WAIT} may take, in milliseconds, so that its answer comes within the time-out. */
     static long patienceWithin(Duration timeout) {
         return Math.max(1, timeout.toMillis() / 2);
+    }
+
+    static String runIdIn(String info) {
+        return RUN_ID.matcher(info).results().map(id -> id.group(1)).findFirst().orElse("");
     }
 
     int replicasFor(byte[] key) {
@@ -72,14 +84,10 @@ final class Replication {
 
     /** A replica that has left may be the new master. Each try meanwhile connects anew, and so asks Sentinel. */
     private void awaitAnnouncement(String info, int replicas) {
-        String server = RUN_ID.matcher(info)
-                .results()
-                .map(id -> id.group(1))
-                .findFirst()
-                .orElse("");
+        String server = runIdIn(info);
         long now = System.nanoTime();
         lastServer = Objects.requireNonNullElse(lastServer, server);
-        if (info.contains("role:slave")) {
+        if (info.contains("role:slave") || (server.equals(replaced) && now - replacedAt < DEMOTION.toNanos())) {
             throw StoreException.notApplied("The server is no longer the master", null);
         }
         if (server.equals(lastServer) && replicas < lastReplicas) {
@@ -88,6 +96,10 @@ final class Replication {
             if (now - since < ANNOUNCEMENT.toNanos()) {
                 throw StoreException.notApplied("The master lacks a replica, which Sentinel may be promoting", null);
             }
+        }
+        if (!server.equals(lastServer)) {
+            replaced = lastServer;
+            replacedAt = now;
         }
         shortSince = null;
         lastServer = server;

@@ -30,6 +30,10 @@ enum Script {
         this.sha1 = RedisScript.of(text).getSha1();
     }
 
+    boolean writes() {
+        return this != FIND && this != ASK;
+    }
+
     /** A script that has written returns one number. Any other returns nothing, or the record that it has found. */
     boolean hasWritten(List<Object> reply) {
         return reply.size() == 1;

@@ -32,7 +32,7 @@ class MockMvcTest {
                     .getBean("idemFilter", FilterRegistrationBean.class)
                     .getFilter())
             .build();
-    private final LongSupplier rows = () -> node.bean(Effects.class).total();
+    private final LongSupplier rows = node.bean(Effects.class)::total;
 
     @AfterAll
     static void stop() {

@@ -127,7 +127,7 @@ final class Sameness {
             return original.toString().equals(copy.toString());
         }
         // A constant, such as a Kotlin object, is compared by identity.
-        return fields.isEmpty() && KotlinDetector.isKotlinType(type)
+        return (fields.isEmpty() && KotlinDetector.isKotlinType(type))
                 ? original.equals(copy)
                 : fields.stream()
                         .allMatch(field ->

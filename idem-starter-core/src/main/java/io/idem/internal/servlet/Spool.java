@@ -69,7 +69,7 @@ final class Spool {
     }
 
     private boolean resize(int capacity) {
-        long more = Math.max(capacity, FREE) - Math.max(tail.length, FREE);
+        int more = Math.max(capacity, FREE) - Math.max(tail.length, FREE);
         if (more != 0 && !buffers.memory.take(more)) {
             return false;
         }

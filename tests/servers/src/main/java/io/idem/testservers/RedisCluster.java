@@ -16,6 +16,8 @@ public final class RedisCluster implements RedisGroup {
     private final List<RedisNode> masters = startNodes();
     private final List<RedisNode> replicas = startNodes();
 
+    private int switches;
+
     private RedisCluster() {
         RedisNode first = masters.get(0);
         String busPort =
@@ -61,10 +63,12 @@ public final class RedisCluster implements RedisGroup {
 
     @Override
     public void switchOver() {
-        RedisNode promoted = replicas.get(0);
+        // Each master in turn, since a cluster votes on one only every half minute.
+        int turn = switches++ % MASTERS;
+        RedisNode promoted = replicas.get(turn);
         promoted.command("CLUSTER", "FAILOVER");
         RedisNode.await("the failover", promoted::isMaster);
-        replicas.set(0, masters.set(0, promoted));
+        replicas.set(turn, masters.set(turn, promoted));
     }
 
     /** Moves slots, with their keys, from the second master to the third, as an operator would. */

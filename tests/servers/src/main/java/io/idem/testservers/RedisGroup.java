@@ -12,7 +12,7 @@ public interface RedisGroup extends AutoCloseable {
     /** Kills the first master, and waits until the group has noticed and promoted its replica. It can be done once. */
     void failOver();
 
-    /** Has the group promote the first master's replica while that master goes on, and waits until it has. */
+    /** Has the group promote a master's replica while that master goes on, and waits until it has. */
     void switchOver();
 
     /** How many keys each master has. After a failover, the promoted replica is the first. */

@@ -52,7 +52,7 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 /** Repeats whose arguments can no longer be bound. */
 class UnboundRepeatsTest {
 
-    private static final AtomicReference<Instant> NOW = new AtomicReference<>(Instant.now());
+    private static final AtomicReference<Instant> NOW = new AtomicReference<>(Instant.parse("2030-01-01T00:00:00Z"));
     private static final Node node = Node.on(Setup.H2).start(Settings.class, Bookings.class, Wizard.class);
 
     private final String key = Keys.fresh();

@@ -53,6 +53,8 @@ class UnseenTenantsTest {
 
     @Test
     void aRemovedTenantsDataSourceAndItsSparePoolAreLetGo() {
+        // Or HikariCP itself keeps a closed pool for each thread that has used it.
+        System.setProperty("com.zaxxer.hikari.useWeakReferences", "true");
         try (Node node = Node.on(Setup.POSTGRES)
                 .with("idem.jdbc.purge-interval", "50ms")
                 .withoutWeb()
