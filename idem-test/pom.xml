@@ -51,7 +51,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.security</groupId>
-      <artifactId>spring-security-core</artifactId>
+      <artifactId>spring-security-test</artifactId>
       <optional>true</optional>
     </dependency>
   </dependencies>

@@ -2,8 +2,10 @@ package io.idem.client;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
@@ -16,11 +18,12 @@ import org.springframework.http.client.ClientHttpRequestExecution;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.util.Assert;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * Gives each POST and PATCH a random key, unless it has one, and sends a request with a key again while that may help: after
- * no answer, a 503, {@code in-flight} or {@code resource-busy}. Add it last, since older versions of Spring run the
- * interceptors after it only for the first attempt.
+ * no answer, a 503, {@code in-flight} or {@code resource-busy}. Each attempt passes the interceptors after it. Use it only for a service
+ * that honours keys: any other would run each attempt.
  */
 public final class IdempotencyKeyInterceptor implements ClientHttpRequestInterceptor {
 
@@ -51,10 +54,11 @@ public final class IdempotencyKeyInterceptor implements ClientHttpRequestInterce
             }
             request.getHeaders().set(header, UUID.randomUUID().toString());
         }
+        ClientHttpRequestExecution rest = repeatable(execution);
         for (int attempt = 1; ; attempt++) {
             Duration pause = backOff(attempt);
             try {
-                WholeResponse response = WholeResponse.read(execution.execute(request, body));
+                WholeResponse response = WholeResponse.read(rest.execute(request, body));
                 pause = Collections.max(List.of(pause, retryAfter(response.getHeaders())));
                 if (!isWorthRetrying(response) || attempt == attempts || pause.compareTo(LONGEST_PAUSE) > 0) {
                     return response;
@@ -66,6 +70,25 @@ public final class IdempotencyKeyInterceptor implements ClientHttpRequestInterce
             }
             sleep(pause);
         }
+    }
+
+    /**
+     * Spring 6 walks its interceptors once, so a retry would go without their credentials, and count as another caller's.
+     * The rest of them is taken from it here. Spring 7's chain can be repeated as it is.
+     */
+    private static ClientHttpRequestExecution repeatable(ClientHttpRequestExecution execution) {
+        Field walk = ReflectionUtils.findField(execution.getClass(), "iterator", Iterator.class);
+        if (walk == null) {
+            return execution;
+        }
+        ReflectionUtils.makeAccessible(walk);
+        Iterator<?> later = (Iterator<?>) Objects.requireNonNull(ReflectionUtils.getField(walk, execution));
+        if (!later.hasNext()) {
+            return execution;
+        }
+        ClientHttpRequestInterceptor next = (ClientHttpRequestInterceptor) later.next();
+        ClientHttpRequestExecution rest = repeatable(execution);
+        return (request, body) -> next.intercept(request, body, rest);
     }
 
     private static boolean isWorthRetrying(WholeResponse response) {

@@ -3,6 +3,7 @@ package io.idem.autoconfigure;
 import io.idem.Idempotency;
 import io.idem.IdempotencyCallerResolver;
 import io.idem.IdempotencyEncryptionKeys;
+import io.idem.IdempotencyException.CallerUnknown;
 import io.idem.IdempotencyRecords;
 import io.idem.IdempotencySetupException;
 import io.idem.IdempotencyTenantResolver;
@@ -36,15 +37,18 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -125,7 +129,27 @@ public final class IdemAutoConfiguration {
         }
         return () -> {
             RequestFacts request = requests.current();
-            return request == null ? null : request.header(header);
+            // A gateway may add the header to a client's. The application's filters would then have checked only one.
+            Set<String> names = Set.copyOf(
+                    List.of(StringUtils.tokenizeToStringArray(request == null ? null : request.header(header), ",")));
+            if (names.size() > 1) {
+                throw new CallerUnknown("tenants");
+            }
+            return names.stream().findFirst().orElse(null);
+        };
+    }
+
+    /** Only Spring MVC's handlers can be guarded by a rule. An application that serves no requests has none to miss. */
+    @Bean
+    @Lazy(false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    InitializingBean idemRulesNeedServlets(IdemProperties properties) {
+        return () -> {
+            if (!properties.http().rules().isEmpty()) {
+                throw new IdempotencySetupException(
+                        "idem.http.rules would guard nothing: this application serves its requests with WebFlux.",
+                        "Remove the rules, or use Spring MVC.");
+            }
         };
     }
 

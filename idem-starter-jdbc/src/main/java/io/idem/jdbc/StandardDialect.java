@@ -1,5 +1,6 @@
 package io.idem.jdbc;
 
+import io.idem.internal.rules.DatabaseFailures;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
@@ -8,6 +9,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
+import java.sql.SQLTransactionRollbackException;
 import java.sql.Savepoint;
 import java.time.Clock;
 import java.time.Duration;
@@ -77,6 +79,19 @@ final class StandardDialect extends Dialect {
         return session.withClock(Clock.offset(local, Duration.between(local.instant(), theirs)));
     }
 
+    /** Claims that wait together may deadlock when the first rolls back. A transaction that has done nothing loses nothing. */
+    @Override
+    Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+        try {
+            return super.insertOrRead(session, bid, markId, first);
+        } catch (SQLTransactionRollbackException lost) {
+            if (!first) {
+                throw lost;
+            }
+            return new Met(null, null);
+        }
+    }
+
     @Override
     Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
         if (locksWhatItFinds()) {
@@ -110,6 +125,12 @@ final class StandardDialect extends Dialect {
     /** An update is the one way to lock a row that every database has. */
     @Override
     Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException {
+        // Above this level, writing a row that has been renewed since the snapshot may end the transaction.
+        if (vendor != Vendor.POSTGRESQL
+                && !locksWhatItFinds()
+                && session.connection().getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
+            return Optional.empty();
+        }
         return write(session, sql.prolong, List.of(claim.lifetime(), claim.id(), claim.owner()))
                 .flatMap(rows -> rows == 1
                         ? Optional.of(claim.owner())
@@ -162,7 +183,7 @@ final class StandardDialect extends Dialect {
                 throw e;
             }
             if (before != null) {
-                connection.rollback(before);
+                rollBackTo(before, connection, e);
             }
             result = Optional.empty();
         }
@@ -171,6 +192,17 @@ final class StandardDialect extends Dialect {
             connection.releaseSavepoint(before);
         }
         return result;
+    }
+
+    private static void rollBackTo(Savepoint before, Connection connection, SQLException cause) throws SQLException {
+        try {
+            connection.rollback(before);
+        } catch (SQLException gone) {
+            throw DatabaseFailures.isCutOff(gone)
+                    ? gone
+                    : new SQLTransactionRollbackException(
+                            "The database has rolled the transaction back", "40000", cause);
+        }
     }
 
     private boolean isTaken(SQLException e) {

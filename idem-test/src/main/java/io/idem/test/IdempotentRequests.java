@@ -20,9 +20,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.Mergeable;
 import org.springframework.mock.web.MockHttpServletRequest;
 import org.springframework.mock.web.MockHttpServletResponse;
-import org.springframework.security.concurrent.DelegatingSecurityContextCallable;
 import org.springframework.security.core.context.SecurityContext;
-import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.security.test.context.TestSecurityContextHolder;
 import org.springframework.test.web.servlet.MockMvc;
 import org.springframework.test.web.servlet.MvcResult;
 import org.springframework.test.web.servlet.RequestBuilder;
@@ -40,7 +39,7 @@ public final class IdempotentRequests {
     private static final int AT_ONCE = 8;
     private static final int IN_TURN = 2;
     private static final boolean SECURITY = ClassUtils.isPresent(
-            "org.springframework.security.concurrent.DelegatingSecurityContextCallable",
+            "org.springframework.security.test.context.TestSecurityContextHolder",
             IdempotentRequests.class.getClassLoader());
 
     private IdempotentRequests() {}
@@ -108,7 +107,9 @@ public final class IdempotentRequests {
         List<String> answers =
                 results.stream().map(IdempotentRequests::answerOf).toList();
         assertThat(effects.getAsLong() - before)
-                .as("the effects of one request, which was answered %s", answers)
+                .as(
+                        "the effects of one request (a slice needs idem.memory.enabled=true), which was answered %s",
+                        answers)
                 .isOne();
         assertThat(answers).as("the answers to one request").containsOnly(answers.get(0));
         return results.stream()
@@ -162,8 +163,12 @@ public final class IdempotentRequests {
     private static final class Security {
 
         static <T> Callable<T> asThisUser(Callable<T> work) {
-            SecurityContext user = SecurityContextHolder.getContext();
-            return () -> new DelegatingSecurityContextCallable<>(work, user).call();
+            // Not the usual holder, which the filters clear after each request.
+            SecurityContext user = TestSecurityContextHolder.getContext();
+            return () -> {
+                TestSecurityContextHolder.setContext(user);
+                return work.call();
+            };
         }
     }
 }

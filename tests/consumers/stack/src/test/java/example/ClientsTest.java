@@ -12,18 +12,22 @@ import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.springframework.context.annotation.Bean;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.web.client.HttpClientErrorException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
+import org.springframework.web.servlet.View;
 
 class ClientsTest {
 
-    private static final Node node = Node.on(Setup.H2).start(Shop.class);
+    private static final Node node = Node.on(Setup.H2).start(Shop.class, ErrorPage.class);
 
     private final String key = Keys.fresh();
     private final Request order = node.post("/orders/" + key);
@@ -38,7 +42,7 @@ class ClientsTest {
         Reply page = order.header("Accept", "text/html,application/xhtml+xml,*/*;q=0.8")
                 .send()
                 .is("400");
-        assertThat(page.text()).contains("Whitelabel Error Page");
+        assertThat(page.text()).startsWith("Sorry: This request needs a key");
 
         for (String accept :
                 List.of("*/*", "application/json, text/html", "text/html, image/gif, image/jpeg, *; q=.2, */*; q=.2")) {
@@ -84,6 +88,7 @@ class ClientsTest {
 
     @Test
     void theInterceptorRetriesUnderOneKeyThroughATimeOutAndInFlight() {
+        AtomicInteger signed = new AtomicInteger();
         List<String> seen = new CopyOnWriteArrayList<>();
         SimpleClientHttpRequestFactory impatient = new SimpleClientHttpRequestFactory();
         impatient.setReadTimeout(Duration.ofSeconds(1));
@@ -96,12 +101,16 @@ class ClientsTest {
                 return impatient.createRequest(uri, method);
             });
             template.getInterceptors().add(new IdempotencyKeyInterceptor());
+            template.getInterceptors().add((request, body, rest) -> {
+                signed.incrementAndGet();
+                return rest.execute(request, body);
+            });
 
             assertThat(template.postForObject(url("/orders/" + key), "body", String.class))
                     .startsWith("receipt");
         }
 
-        assertThat(seen).hasSizeGreaterThanOrEqualTo(3);
+        assertThat(seen).hasSizeGreaterThanOrEqualTo(3).hasSize(signed.get());
         assertThat(node.effects(key)).isOne();
     }
 
@@ -127,6 +136,15 @@ class ClientsTest {
                 .withMessageContaining("key-reused");
         shop.post().uri(url("/orders/" + key)).retrieve().toBodilessEntity();
         assertThat(node.effects(key)).isEqualTo(2);
+    }
+
+    static class ErrorPage {
+
+        @Bean
+        View error() {
+            return (model, request, response) -> response.getWriter()
+                    .write("Sorry: " + ((Map<?, ?>) request.getAttribute("idemRefusal")).get("detail"));
+        }
     }
 
     private static String url(String path) {

@@ -36,7 +36,14 @@ class TenantsTest {
                     Reply south = request.header("X-Tenant", "south").send().is("200");
                     pause.release();
 
-                    request.header("X-Tenant", "south").send().replays(south);
+                    request.header("X-Tenant", "south")
+                            .header("x-tenant", "south")
+                            .send()
+                            .replays(south);
+                    request.header("X-Tenant", "south")
+                            .header("X-Tenant", "north")
+                            .send()
+                            .is("400 caller-unknown");
                     north.join().is("200");
                     request.header("X-Tenant", "north").send().replays(north.join());
                 }

@@ -69,10 +69,11 @@ final class InvocationKey {
             surrounding.begin(name, fingerprint);
         }
         Identifier identifier = (operation, who, request) -> identify(operation, identities, tokens, who, request);
-        Identity own = identifier.of(name, caller, fingerprint);
-        Identity former =
-                guard.takesToken() ? null : Identity.former(caller, who -> identifier.of(name, who, fingerprint));
-        return own.with(new Variants(this::alsoHas, routes(own, caller, identifier), former));
+        return Variants.identify(
+                caller,
+                who -> identifier.of(name, who, fingerprint),
+                this::alsoHas,
+                own -> routes(own, caller, identifier));
     }
 
     private interface Identifier {

@@ -11,8 +11,10 @@ import io.idem.spi.IdempotencyStore;
 import io.idem.spi.Label;
 import io.idem.spi.StoredRecord;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -27,35 +29,35 @@ record FirstArrival(IdempotencyStore store, Identity own) {
 
     /** Writes nothing. */
     Identity soFar() {
-        return Records.ask(
-                () -> signpost().flatMap(this::follow).or(this::recorded).orElse(own));
+        return Records.ask(() -> recorded()
+                .or(() -> routes().size() < 2
+                        ? Optional.empty()
+                        : store.find(signpostId()).flatMap(this::follow))
+                .orElse(own));
     }
 
     /** Every node that asks gets the same answer. */
     Identity agreeOn(Duration retention) {
-        return Records.ask(() -> signpost()
-                .map(post -> prolonged(post, retention))
-                .flatMap(this::follow)
-                .or(this::recorded)
-                .orElseGet(() -> routes().size() < 2 ? own : putUpSignpost(retention)));
+        return Records.ask(() -> recorded().orElseGet(() -> {
+            if (own.variants().refusal() != null) {
+                throw own.variants().refusal();
+            }
+            return routes().size() < 2 ? own : putUpSignpost(retention);
+        }));
     }
 
-    private Optional<StoredRecord> signpost() {
-        return routes().size() < 2 ? Optional.empty() : store.find(signpostId());
-    }
-
-    /** For a record that has no signpost: it has outlived it, or a release that knew no aliases has written it. */
+    /** A record outranks the signpost: a release that knows none may have written it. */
     private Optional<Identity> recorded() {
         Identity former = own.variants().former();
         if (former != null
                 && store.find(former.id())
                         .filter(record -> record.audience().equals(former.audience()))
                         .isPresent()) {
-            return Optional.of(former);
+            return Optional.of(former.with(own.variants()));
         }
+        Set<Bytes> read = new HashSet<>();
         return routes().stream()
-                .filter(route ->
-                        !route.id().equals(own.id()) && store.find(route.id()).isPresent())
+                .filter(route -> read.add(route.id()) && store.find(route.id()).isPresent())
                 .findFirst()
                 .map(this::identityOn);
     }
@@ -74,7 +76,7 @@ record FirstArrival(IdempotencyStore store, Identity own) {
             throw new InFlight();
         }
         return result instanceof ClaimResult.Found found
-                ? follow(found.record()).orElse(own)
+                ? follow(prolonged(found.record(), retention)).orElse(own)
                 : own;
     }
 

@@ -4,7 +4,6 @@ import io.idem.Idempotency;
 import io.idem.IdempotencyException.KeyMissing;
 import io.idem.KeyScope;
 import io.idem.internal.codec.StoredValues;
-import io.idem.internal.key.Caller;
 import io.idem.internal.key.Callers;
 import io.idem.internal.key.Identities;
 import io.idem.internal.key.Identity;
@@ -13,7 +12,6 @@ import io.idem.internal.key.Variants;
 import io.idem.spi.Bytes;
 import java.lang.reflect.Type;
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.util.Assert;
@@ -122,13 +120,11 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
         if (key == null || key.isBlank()) {
             throw new KeyMissing("business", name);
         }
-        Caller caller = callers.current(scope);
         Bytes fingerprint = ValueFingerprint.of(request);
-        Function<Caller, Identity> identify = who -> identities.ofBusinessKey(name, key, scope, who, fingerprint);
-        return identify.apply(caller)
-                .with(new Variants(
-                        other -> ValueFingerprint.hadBefore(request, other),
-                        List.of(),
-                        Identity.former(caller, identify)));
+        return Variants.identify(
+                callers.current(scope),
+                caller -> identities.ofBusinessKey(name, key, scope, caller, fingerprint),
+                other -> ValueFingerprint.hadBefore(request, other),
+                own -> List.of());
     }
 }

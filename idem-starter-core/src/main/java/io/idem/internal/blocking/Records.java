@@ -173,7 +173,7 @@ public record Records(
             ids.forEach(id -> evict(store, id));
             return ids;
         });
-        log.info("A caller's {} records were erased", erased.size());
+        log.info("Records erased for one caller: {}", erased.size());
         return erased.size();
     }
 

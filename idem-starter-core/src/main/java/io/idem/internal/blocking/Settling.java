@@ -48,8 +48,8 @@ record Settling(Engine engine, GuardedCall call, CallContext context, Admission 
         if (goesOn) {
             Transaction open = transaction.openOne();
             open.fences.addAll(context.fences);
-            if (mode instanceof Lease && first.later() == null) {
-                open.remember(context.claim, first);
+            if (mode instanceof Lease) {
+                var unused = lastWord.thenAccept(last -> open.remember(context.claim, last));
             }
         }
         return lastWord.thenAcceptBoth(

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.NoTransactionException;
@@ -54,7 +55,7 @@ final class Transaction {
     final Map<String, Lease> locks = new HashMap<>();
 
     /** What leased calls in this transaction will have recorded if it commits. */
-    final Map<Bytes, StoredRecord> records = new HashMap<>();
+    final Map<Bytes, StoredRecord> records = new ConcurrentHashMap<>(0);
 
     /** Whether idem cannot see the statements in this transaction. */
     final boolean isOpaque;

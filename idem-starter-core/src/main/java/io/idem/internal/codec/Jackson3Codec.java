@@ -1,10 +1,17 @@
 package io.idem.internal.codec;
 
+import org.springframework.boot.actuate.endpoint.Access;
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.Type;
+import java.sql.Timestamp;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.DatabindContext;
 import tools.jackson.databind.DefaultTyping;
+import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.MapperFeature;
@@ -12,8 +19,15 @@ import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.SerializationFeature;
 import tools.jackson.databind.cfg.DateTimeFeature;
 import tools.jackson.databind.cfg.EnumFeature;
+import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.deser.std.FromStringDeserializer;
+import tools.jackson.databind.introspect.Annotated;
+import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.jsontype.PolymorphicTypeValidator;
+import tools.jackson.databind.jsontype.impl.DefaultTypeResolverBuilder;
+import tools.jackson.databind.module.SimpleModule;
+import tools.jackson.databind.ser.std.ToStringSerializerBase;
 
 /** Set up to write what {@link Jackson2Codec} does, so that records survive an upgrade of Spring Boot. */
 final class Jackson3Codec implements JsonCodec {
@@ -24,7 +38,11 @@ final class Jackson3Codec implements JsonCodec {
 
     Jackson3Codec(NamedClasses classes) {
         withClasses = builder()
-                .activateDefaultTyping(new Validator(classes), DefaultTyping.NON_FINAL)
+                .setDefaultTyping(new Typing(classes))
+                .annotationIntrospector(new WithoutPresentation())
+                .addModule(new SimpleModule("idem")
+                        .addSerializer(Timestamp.class, new TimestampWriter())
+                        .addDeserializer(Timestamp.class, new TimestampReader()))
                 .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
                 .build();
     }
@@ -65,6 +83,57 @@ final class Jackson3Codec implements JsonCodec {
     @Override
     public @Nullable Object decodeWithClasses(byte[] bytes, Type type) {
         return withClasses.readValue(bytes, withClasses.constructType(type));
+    }
+
+    @SuppressWarnings("serial")
+    private static final class Typing extends DefaultTypeResolverBuilder {
+
+        Typing(NamedClasses classes) {
+            super(new Validator(classes), DefaultTyping.NON_FINAL, JsonTypeInfo.As.WRAPPER_ARRAY);
+        }
+
+        @Override
+        public boolean useForType(JavaType declared) {
+            return !declared.isContainerType() && super.useForType(declared);
+        }
+    }
+
+    @SuppressWarnings("serial")
+    private static final class WithoutPresentation extends JacksonAnnotationIntrospector {
+
+        @Override
+        protected <A extends Annotation> @Nullable A _findAnnotation(Annotated member, Class<A> type) {
+            return JsonCodec.PRESENTATION.contains(type) ? null : super._findAnnotation(member, type);
+        }
+
+        @Override
+        public JsonProperty.@Nullable Access findPropertyAccess(MapperConfig<?> config, Annotated member) {
+            return JsonCodec.readable(super.findPropertyAccess(config, member));
+        }
+    }
+
+    private static final class TimestampWriter extends ToStringSerializerBase {
+
+        TimestampWriter() {
+            super(Timestamp.class);
+        }
+
+        @Override
+        public String valueToString(Object time) {
+            return ((Timestamp) time).toInstant().toString();
+        }
+    }
+
+    private static final class TimestampReader extends FromStringDeserializer<Timestamp> {
+
+        TimestampReader() {
+            super(Timestamp.class);
+        }
+
+        @Override
+        protected Timestamp _deserialize(String time, DeserializationContext context) {
+            return Timestamp.from(Instant.parse(time));
+        }
     }
 
     private static final class Validator extends PolymorphicTypeValidator.Base {

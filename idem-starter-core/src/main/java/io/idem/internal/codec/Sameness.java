@@ -1,5 +1,6 @@
 package io.idem.internal.codec;
 
+import com.fasterxml.jackson.annotation.JsonBackReference;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -9,6 +10,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Calendar;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -56,7 +58,9 @@ final class Sameness {
                     fields::add,
                     field -> !field.isSynthetic()
                             && (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0
-                            && !isIgnored(type, field));
+                            && !isIgnored(type, field)
+                            // A container's elements are compared as such, and what a subclass adds by its fields.
+                            && !(isContainer(type) && isInterchangeable(field.getDeclaringClass())));
             return !type.getName().startsWith("java.") && fields.stream().allMatch(Field::trySetAccessible)
                     ? Optional.of(fields)
                     : Optional.empty();
@@ -92,9 +96,14 @@ final class Sameness {
 
     private boolean sameContent(Object original, Object copy) {
         Class<?> type = original.getClass();
-        boolean container = original instanceof Collection<?> || original instanceof Map<?, ?>;
-        if (type != copy.getClass() && !(container && isInterchangeable(type))) {
+        boolean container = isContainer(type);
+        if (!(container && isInterchangeable(type))
+                && (type != copy.getClass()
+                        || (container && !sameFields(FIELDS.get(type).orElse(List.of()), original, copy)))) {
             return false;
+        }
+        if (original instanceof Calendar calendar) {
+            return calendar.toInstant().equals(((Calendar) copy).toInstant());
         }
         if (original instanceof Map<?, ?> map) {
             return copy instanceof Map<?, ?> other
@@ -129,13 +138,21 @@ final class Sameness {
         // A constant, such as a Kotlin object, is compared by identity.
         return (fields.isEmpty() && KotlinDetector.isKotlinType(type))
                 ? original.equals(copy)
-                : fields.stream()
-                        .allMatch(field ->
-                                same(ReflectionUtils.getField(field, original), ReflectionUtils.getField(field, copy)));
+                : sameFields(fields, original, copy);
+    }
+
+    private boolean sameFields(List<Field> fields, Object original, Object copy) {
+        return fields.stream()
+                .allMatch(field ->
+                        same(ReflectionUtils.getField(field, original), ReflectionUtils.getField(field, copy)));
+    }
+
+    private static boolean isContainer(Class<?> type) {
+        return Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type);
     }
 
     private static boolean isInterchangeable(Class<?> container) {
-        return Stream.of("java.", "kotlin.", "org.hibernate.", "com.google.common.")
+        return Stream.of("java.", "kotlin.", "org.hibernate.", "org.springframework.util.", "com.google.common.")
                 .anyMatch(container.getName()::startsWith);
     }
 
@@ -165,6 +182,7 @@ final class Sameness {
                 || Stream.concat(Stream.of(field), getters).anyMatch(member -> {
                     JsonProperty property = member.getAnnotation(JsonProperty.class);
                     return member.isAnnotationPresent(JsonIgnore.class)
+                            || member.isAnnotationPresent(JsonBackReference.class)
                             || (property != null && property.access() == JsonProperty.Access.WRITE_ONLY);
                 });
     }

@@ -1,7 +1,6 @@
 package io.idem.internal.key;
 
 import io.idem.IdempotencyCallerResolver;
-import io.idem.IdempotencyException.CallerUnknown;
 import io.idem.KeyScope;
 import java.security.Principal;
 import java.util.Objects;
@@ -51,7 +50,7 @@ public final class Callers {
         return request == null ? Caller.named(null, null, "") : request.unidentified();
     }
 
-    /** Somebody has signed in, so the answer is not for everybody. The caller's header may be one that many users share. */
+    /** Somebody has signed in, so the answer is not for everybody. The caller's header is not enough: many may share it. */
     private Caller withoutName(Object user, String suffix, KeyScope scope, @Nullable RequestFacts request) {
         Caller known = caller(null, null, request);
         if (scope == KeyScope.GLOBAL) {
@@ -64,11 +63,10 @@ public final class Callers {
                                     + " Add an IdempotencyCallerResolver bean that returns the user's id.",
                             user.getClass().getName());
         }
-        String authorization =
-                suffix.isEmpty() ? known.authorization() : Objects.toString(known.authorization(), "") + suffix;
-        if (authorization == null && known.session() == null) {
-            throw new CallerUnknown("nameless");
-        }
+        boolean hasCredentials = known.authorization() != null || known.session() != null;
+        String authorization = suffix.isEmpty() || !hasCredentials
+                ? known.authorization()
+                : Objects.toString(known.authorization(), "") + suffix;
         String printed = Principals.printed(user);
         return new Caller(
                 null,
@@ -77,6 +75,7 @@ public final class Callers {
                 known.session(),
                 known.nextSession(),
                 known.address(),
+                true,
                 printed == null ? null : printed + suffix);
     }
 }

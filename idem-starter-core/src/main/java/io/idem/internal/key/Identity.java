@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.UUID;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,16 +54,10 @@ public record Identity(
                         variants);
     }
 
-    /** The identity that the caller's former name gave it, without that name in the label. */
-    public static @Nullable Identity former(Caller caller, Function<Caller, Identity> identify) {
-        if (caller.formerName() == null) {
-            return null;
-        }
-        Identity then = identify.apply(Caller.named(caller.formerName(), null, caller.address()));
-        Label label =
-                new Label(then.label.namespace(), then.label.operation(), then.label.key(), "", then.label.traceId());
-        return new Identity(
-                then.id, then.fingerprint, then.audience, label, then.keyed, null, then.stepSeed, Variants.NONE);
+    /** Without the caller's name in the label. */
+    Identity unnamed() {
+        Label bare = new Label(label.namespace(), label.operation(), label.key(), "", label.traceId());
+        return new Identity(id, fingerprint, audience, bare, keyed, null, stepSeed, variants);
     }
 
     /** The expiry is on the store's clock. It is null for a token that the store itself keeps and expires. */

@@ -15,9 +15,7 @@ import org.springframework.validation.Errors;
 import org.springframework.validation.method.MethodValidationResult;
 import org.springframework.web.HttpSessionRequiredException;
 import org.springframework.web.bind.MethodArgumentNotValidException;
-import org.springframework.web.bind.MissingRequestCookieException;
-import org.springframework.web.bind.MissingRequestHeaderException;
-import org.springframework.web.bind.ServletRequestBindingException;
+import org.springframework.web.bind.MissingRequestValueException;
 import org.springframework.web.bind.support.WebBindingInitializer;
 import org.springframework.web.bind.support.WebDataBinderFactory;
 import org.springframework.web.context.request.NativeWebRequest;
@@ -35,21 +33,19 @@ import org.springframework.web.servlet.mvc.method.annotation.ServletRequestDataB
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record LooseArguments(@Nullable Object[] values, boolean complete) {
 
-    /** Not a missing header or cookie, nor a resolver's own exception: those may say that the caller has no right to ask. */
+    /** Not a missing header, cookie or attribute, nor a resolver's own exception: those may say that the caller has no right. */
     static boolean isAboutTheRequest(Exception failure) {
-        if (failure instanceof MissingRequestHeaderException || failure instanceof MissingRequestCookieException) {
-            return false;
-        }
         return failure instanceof BindException
                 || failure instanceof MethodValidationResult
                 || failure instanceof TypeMismatchException
                 || failure instanceof HttpMessageNotReadableException
-                || lacksState(failure);
+                || (failure instanceof MissingRequestValueException missing && missing.isMissingAfterConversion())
+                || lacksDraft(failure);
     }
 
-    private static boolean lacksState(Exception failure) {
-        return failure instanceof ServletRequestBindingException
-                || failure instanceof HttpSessionRequiredException
+    /** One of the controller's {@code @SessionAttributes} has gone. Spring has no type for that. */
+    static boolean lacksDraft(Exception failure) {
+        return failure instanceof HttpSessionRequiredException
                 || (failure instanceof IllegalStateException
                         && String.valueOf(failure.getMessage()).startsWith("Expected session attribute"));
     }
@@ -69,7 +65,7 @@ record LooseArguments(@Nullable Object[] values, boolean complete) {
 
         MethodParameter[] parameters = exchange.handler.getMethodParameters();
         @Nullable Object[] values = new Object[parameters.length];
-        boolean complete = !lacksState(failure);
+        boolean complete = !lacksDraft(failure);
         for (int i = 0; i < parameters.length; i++) {
             Class<?> type = parameters[i].getParameterType();
             values[i] = Array.get(Array.newInstance(type, 1), 0);

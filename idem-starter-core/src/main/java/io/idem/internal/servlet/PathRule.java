@@ -42,7 +42,11 @@ public record PathRule(List<PathPattern> paths, List<PathPattern> excluded, Set<
     }
 
     private static boolean anyMatches(List<PathPattern> patterns, String path) {
-        return patterns.stream().anyMatch(pattern -> pattern.matches(PathContainer.parsePath(path)));
+        if (patterns.isEmpty()) {
+            return false;
+        }
+        PathContainer parsed = PathContainer.parsePath(path);
+        return patterns.stream().anyMatch(pattern -> pattern.matches(parsed));
     }
 
     private static boolean overlap(String[] one, String[] other) {

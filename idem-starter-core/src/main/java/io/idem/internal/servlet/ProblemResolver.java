@@ -37,7 +37,7 @@ import org.springframework.web.util.DisconnectedClientHelper;
 public final class ProblemResolver implements HandlerExceptionResolver, CallListener, Ordered {
 
     private static final Logger log = LoggerFactory.getLogger(ProblemResolver.class);
-    /** The request attribute in which an error page finds the refusal. */
+    /** The request attribute in which an error page finds the problem's members. */
     private static final String REFUSAL = "idemRefusal";
 
     private static final String HAS_GUARDED_CALL = ProblemResolver.class.getName();
@@ -91,7 +91,7 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
         String detail = RefusalTexts.of(refusal, messages, RequestContextUtils.getLocale(request));
         try {
             if (wantsPage(request)) {
-                request.setAttribute(REFUSAL, refusal);
+                request.setAttribute(REFUSAL, problem(refusal, detail));
                 response.sendError(refusal.status(), detail);
             } else {
                 write(refusal, detail, response);
@@ -136,18 +136,24 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
                 && !accept.startsWith("text/html, image/gif, image/jpeg");
     }
 
-    private static void write(IdempotencyException refusal, String detail, HttpServletResponse response)
-            throws IOException {
+    private static Map<String, Object> problem(IdempotencyException refusal, String detail) {
         Map<String, Object> problem = new LinkedHashMap<>();
         problem.put("type", "urn:idem:problem:" + refusal.code());
         problem.put("title", StringUtils.capitalize(refusal.code().replace('-', ' ')));
         problem.put("status", refusal.status());
         problem.put("code", refusal.code());
         problem.put("detail", detail);
+        return problem;
+    }
+
+    private static void write(IdempotencyException refusal, String detail, HttpServletResponse response)
+            throws IOException {
         response.setStatus(refusal.status());
         response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
         response.getOutputStream()
-                .write(JsonWriter.standard().writeToString(problem).getBytes(StandardCharsets.UTF_8));
+                .write(JsonWriter.standard()
+                        .writeToString(problem(refusal, detail))
+                        .getBytes(StandardCharsets.UTF_8));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.idem.internal.servlet;
 
 import io.idem.IdempotencyException.ResultNotKept;
+import io.idem.KeyScope;
 import io.idem.internal.aop.GuardedCalls;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletException;
@@ -9,11 +10,14 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.Ordered;
 import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.bind.ServletRequestBindingException;
+import org.springframework.web.bind.annotation.SessionAttribute;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.HandlerAdapter;
 import org.springframework.web.servlet.ModelAndView;
@@ -60,7 +64,7 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
                     && exchange.handler == handler
                     && request.getDispatcherType() != DispatcherType.ASYNC
                     && Exchange.callOf(exchange) == null
-                    && LooseArguments.isAboutTheRequest(failure)
+                    && (LooseArguments.isAboutTheRequest(failure) || lacksSessionAttribute(exchange.handler, failure))
                     && adapter instanceof RequestMappingHandlerAdapter spring
                     && answered(exchange, spring, failure)) {
                 return null;
@@ -75,7 +79,11 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
         if (!needsArguments && !calls.hasAnswerFor(exchange.guard, exchange, new Object[0])) {
             return false;
         }
-        LooseArguments arguments = LooseArguments.of(exchange, adapter, failure);
+        if (!needsArguments && maySpeakOfSignOut(exchange, failure)) {
+            throw new ResultNotKept();
+        }
+        LooseArguments arguments =
+                maySpeakOfSignOut(exchange, failure) ? null : LooseArguments.of(exchange, adapter, failure);
         if (arguments == null
                 || (needsArguments && !calls.hasAnswerFor(exchange.guard, exchange, arguments.values()))) {
             return false;
@@ -99,6 +107,21 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
         return call != null
                 && (call.isAnswered()
                         || renderer.render(handler, rendered, exchange.ends.request(), exchange.ends.response()));
+    }
+
+    private static boolean lacksSessionAttribute(HandlerMethod handler, Exception failure) {
+        return failure.getClass() == ServletRequestBindingException.class
+                && Stream.of(handler.getMethodParameters())
+                        .anyMatch(each -> each.hasParameterAnnotation(SessionAttribute.class));
+    }
+
+    /** What the session lacks may be its user. Such a caller may hear that the call is done, but not its answer. */
+    private static boolean maySpeakOfSignOut(Exchange exchange, Exception failure) {
+        HttpServletRequest request = exchange.ends.request();
+        return !LooseArguments.isAboutTheRequest(failure)
+                || (LooseArguments.lacksDraft(failure)
+                        && (!request.isRequestedSessionIdValid()
+                                || exchange.guard.annotation.scope() == KeyScope.GLOBAL));
     }
 
     /** Spring 6 still asks. */

@@ -70,7 +70,7 @@ public final class Tokens implements IdempotencyTokens {
         if (!settings.isOperation().test(name)) {
             throw new IllegalArgumentException("No @Idempotent method with source = TOKEN is named '" + name + "'");
         }
-        Caller caller = callers.current(KeyScope.CALLER);
+        Caller caller = callers.current(KeyScope.CALLER).distinct();
         rate.count(caller.name() != null ? "name " + identities.inTenant(caller.name()) : caller.address());
         String stem = (caller.nextSession() != null ? WITH_SESSION : WITHOUT_SESSION)
                 + UUID.randomUUID().toString().replace("-", "");

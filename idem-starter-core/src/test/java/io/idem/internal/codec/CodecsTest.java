@@ -4,17 +4,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
+import com.fasterxml.jackson.annotation.JsonBackReference;
+import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.idem.codec.ResultCodec;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
+import java.sql.Timestamp;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Date;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -24,6 +32,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 
 /** What one generation of Jackson has written, the other reads. */
 class CodecsTest {
@@ -167,6 +176,51 @@ class CodecsTest {
         assertThat(System.getProperty("intruder")).isNull();
     }
 
+    @SuppressWarnings("serial")
+    static final class Page extends ArrayList<String> {
+        long total;
+    }
+
+    @JsonInclude(JsonInclude.Include.NON_EMPTY)
+    static final class Entity {
+
+        @JsonProperty(access = JsonProperty.Access.READ_ONLY)
+        Long id;
+
+        @JsonFormat(pattern = "yyyy-MM-dd HH:mm:ss")
+        LocalDateTime created;
+
+        @JsonBackReference
+        Entity parent;
+
+        Date changed;
+        List<String> tags;
+        Map<String, Object> row;
+    }
+
+    @Test
+    void anEntityThatAnApiShowsRoundedOrInPartComesBackWhole() throws IOException {
+        Entity entity = new Entity();
+        entity.id = 7L;
+        entity.created = LocalDateTime.parse("2026-01-02T03:04:05.123456");
+        entity.parent = new Entity();
+        entity.changed = Timestamp.from(Instant.ofEpochSecond(1, 1000));
+        entity.tags = new ArrayList<>(List.of("a")).subList(0, 0);
+        entity.row = new LinkedCaseInsensitiveMap<>();
+        entity.row.put("id", 1L);
+
+        for (JsonCodec writer : CODECS) {
+            for (JsonCodec reader : CODECS) {
+                Object copy = reader.decodeWithClasses(writer.encodeWithClasses(entity, Entity.class), Entity.class);
+                Sameness.require(entity, copy);
+                assertThat(copy)
+                        .usingRecursiveComparison()
+                        .ignoringFields("parent")
+                        .isEqualTo(entity);
+            }
+        }
+    }
+
     record WithSecret(String name, @JsonIgnore String password) {}
 
     @Test
@@ -181,7 +235,12 @@ class CodecsTest {
         assertThat(stored.apply(Map.of("a", 1), Map.class)).isEqualTo("V{\"a\":1}");
         assertThat(stored.apply(new WithSecret("a", "b"), WithSecret.class)).isEqualTo("V{\"name\":\"a\"}");
         assertThat(stored.apply(new HashMap<>(Map.of("a", 1L)), Map.class))
-                .isEqualTo("T[\"java.util.HashMap\",{\"a\":[\"java.lang.Long\",1]}]");
+                .isEqualTo("T{\"a\":[\"java.lang.Long\",1]}");
+        Page page = new Page();
+        page.total = 99;
+        assertThat(stored.apply(page, Page.class))
+                .as("a total that would be lost")
+                .isEqualTo("refused");
         assertThat(stored.apply(Map.of(1L, "a"), Map.class))
                 .as("a key that would be text")
                 .isEqualTo("refused");

@@ -87,6 +87,18 @@ class PrincipalsTest {
     }
 
     @Test
+    void aCallersHeaderThatUsersShareIsNoCredential() {
+        try (Node gateway =
+                Node.on(Setup.MEMORY).with("idem.caller.header", "X-Api-Key").start(SignIn.class, Orders.class)) {
+            gateway.post("/reviews/a")
+                    .header("X-Sign-In", "record")
+                    .header("X-Api-Key", "all")
+                    .send()
+                    .is("400 caller-unknown");
+        }
+    }
+
+    @Test
     void aNumberIsAName() {
         Request order = node.post("/orders/number").key("1").header("X-Sign-In", "number");
 

@@ -38,11 +38,14 @@ import org.springframework.validation.beanvalidation.LocalValidatorFactoryBean;
 import org.springframework.web.bind.ServletRequestBindingException;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.ModelAttribute;
+import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestAttribute;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.bind.annotation.SessionAttribute;
 import org.springframework.web.bind.annotation.SessionAttributes;
 import org.springframework.web.bind.support.SessionStatus;
 import org.springframework.web.servlet.HandlerInterceptor;
@@ -108,6 +111,19 @@ class UnboundRepeatsTest {
     }
 
     @Test
+    void anAttributeThatASignInSetsIsNeverDoneWithout() {
+        Request pay = node.post("/by-request-attribute/" + key);
+        pay.header("X-Uid", "anna").send().is("200");
+        pay.send().is("400");
+
+        String session =
+                node.post("/wizard/start?row=a").send().header("Set-Cookie").split(";", 2)[0];
+        Request leave = node.post("/by-session-attribute").key(key).header("Cookie", session);
+        leave.send().is("200");
+        leave.send().is("409 result-not-kept");
+    }
+
+    @Test
     void aRepeatOfACallInDoubtIsToldSo() {
         Request book = node.post("/failing").key(key).json(booking);
         book.send().is("500");
@@ -155,6 +171,7 @@ class UnboundRepeatsTest {
                 @Override
                 public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
                         throws Exception {
+                    request.setAttribute("uid", request.getHeader("X-Uid"));
                     String user = request.getHeader("X-User");
                     String role = Objects.toString(request.getHeader("X-Role"), "book");
                     SecurityContextHolder.getContext()
@@ -209,6 +226,19 @@ class UnboundRepeatsTest {
         @Idempotent
         String byOwner(@Valid @RequestBody Booking booking) {
             return byHeader(booking);
+        }
+
+        @PostMapping("/by-request-attribute/{id}")
+        @Idempotent(key = "#id")
+        String byRequestAttribute(@PathVariable String id, @RequestAttribute String uid) {
+            return uid;
+        }
+
+        @PostMapping("/by-session-attribute")
+        @Idempotent
+        String bySessionAttribute(@SessionAttribute Booking draft, HttpSession session) {
+            session.removeAttribute("draft");
+            return draft.owner();
         }
 
         @PostMapping("/failing")

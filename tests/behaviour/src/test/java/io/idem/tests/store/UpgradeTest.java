@@ -85,8 +85,19 @@ class UpgradeTest {
                 old.post(path, ours).send().replays(here);
             }
         }
-        for (String path : List.of("/v1/jobs/a", "/notify?payment=1")) {
-            String key = Keys.fresh();
+        String both = Keys.fresh();
+        Reply one = old.post("/v1/jobs/a", both).send().is("200");
+        Reply other = old.post("/api/v1/a/jobs", both).send().is("200");
+        rig.post("/v1/jobs/a", both).send().replays(one);
+        rig.post("/api/v1/a/jobs", both).send().replays(other);
+
+        String failed = Keys.fresh();
+        rig.post("/v1/jobs/" + "x".repeat(400), failed).send().is("500");
+        Reply afterFailure = old.post("/api/v1/a/jobs", failed).send().is("200");
+        rig.post("/api/v1/a/jobs", failed).send().replays(afterFailure);
+
+        for (String path : List.of("/v1/jobs/a", "/v1/jobs/short", "/notify?payment=1")) {
+            String key = path.endsWith("short") ? "1" : Keys.fresh();
             Reply first =
                     old.post(path, key).header("Authorization", "a").send().is("200");
             rig.post(path, key).header("Authorization", "a").send().replays(first);
