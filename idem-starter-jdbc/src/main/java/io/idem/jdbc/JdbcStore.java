@@ -96,7 +96,9 @@ final class JdbcStore extends Rows implements TableStore, AutoCloseable {
 
     @Override
     public List<Bytes> erase(String namespace, String callerStart, Predicate<StoredRecord> chosen) {
-        List<Object> parameters = List.of(Label.readable(namespace), callerStart.replaceAll("[!%_]", "!$0") + "%");
+        // A bracket opens a character class in SQL Server, and Oracle refuses an escaped one.
+        String pattern = callerStart.replaceAll("[!%_]", "!$0").replace('[', '_') + "%";
+        List<Object> parameters = List.of(Label.readable(namespace), pattern);
         // The ids first, since the results together may not fit in memory.
         return search(dialect.sql.selectByCaller, parameters, (row, number) -> dialect.id(row)).stream()
                 .filter(id -> read(id).filter(record -> record.label().isCallIn(namespace)

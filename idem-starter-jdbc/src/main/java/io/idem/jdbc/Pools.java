@@ -10,6 +10,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.jdbc.datasource.AbstractDriverBasedDataSource;
 import org.springframework.util.ClassUtils;
 
 /** What idem knows about kinds of data source. */
@@ -18,11 +19,10 @@ final class Pools {
     private static final boolean DRUID = Connections.isPresent("com.alibaba.druid.pool.DruidPooledConnection");
 
     /** Pools and drivers, which connect to one database. */
-    private static final Pattern PLAIN =
-            Pattern.compile("(com\\.zaxxer\\.hikari|com\\.alibaba\\.druid\\.pool|org\\.apache"
-                    + "\\.(commons\\.dbcp2|tomcat\\.jdbc|tomcat\\.dbcp|derby|shardingsphere)|com\\.mchange|oracle|io\\.agroal|org"
-                    + "\\.(postgresql|mariadb|h2|hsqldb|sqlite)|com\\.(mysql|microsoft\\.sqlserver)|org\\.springframework\\.jdbc"
-                    + "\\.datasource\\.embedded)\\..*|.*\\.AbstractDriverBasedDataSource");
+    private static final Pattern PLAIN = Pattern.compile("(com\\.zaxxer\\.hikari|org\\.apache"
+            + "\\.(commons\\.dbcp2|tomcat\\.jdbc|tomcat\\.dbcp|derby|shardingsphere)|com\\.mchange|oracle|io\\.agroal|org"
+            + "\\.(postgresql|mariadb|h2|hsqldb|sqlite)|com\\.(mysql|microsoft\\.sqlserver)|org\\.springframework\\.jdbc"
+            + "\\.datasource\\.embedded)\\..*|com\\.alibaba\\.druid\\.pool\\.DruidDataSource");
 
     /** Wrappers and routers that pass on whatever their target gives. */
     private static final Pattern PASSING = Pattern.compile("(org\\.springframework\\.jdbc|com\\.baomidou)\\..*\\.("
@@ -39,7 +39,12 @@ final class Pools {
     private static final ClassValue<Kind> KIND = new ClassValue<>() {
         @Override
         protected Kind computeValue(Class<?> type) {
-            String name = ClassUtils.getMethod(ClassUtils.getUserClass(type), "getConnection")
+            Class<?> own = ClassUtils.getUserClass(type);
+            if (AbstractDriverBasedDataSource.class.isAssignableFrom(own)) {
+                // A subclass has several places in which to choose.
+                return own.getName().startsWith("org.springframework.") ? Kind.PLAIN : Kind.UNKNOWN;
+            }
+            String name = ClassUtils.getMethod(own, "getConnection")
                     .getDeclaringClass()
                     .getName();
             return PLAIN.matcher(name).matches()

@@ -4,6 +4,8 @@ import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -26,7 +28,7 @@ import org.springframework.core.InfrastructureProxy;
 final class SparePools implements AutoCloseable {
 
     private static final Logger log = LoggerFactory.getLogger(SparePools.class);
-    private static final String WRONG_CREDENTIALS = "28";
+
     private static final boolean HIKARI = Connections.isPresent("com.zaxxer.hikari.HikariDataSource");
 
     /** Longer than any use of a spare connection. A tenant's spare pool thus goes when the tenant has. */
@@ -59,10 +61,10 @@ final class SparePools implements AutoCloseable {
         try {
             return Objects.requireNonNull(spare.pool).getConnection();
         } catch (SQLException e) {
-            if (!String.valueOf(e.getSQLState()).startsWith(WRONG_CREDENTIALS)) {
+            if (!Hikari.hasOldCredentials(Objects.requireNonNull(spare.pool), original)) {
                 throw e;
             }
-            // The password has been rotated since the settings were copied.
+
             spares.remove(original, spare);
             return Objects.requireNonNull(beside(original).pool).getConnection();
         }
@@ -132,6 +134,17 @@ final class SparePools implements AutoCloseable {
             copy.setConnectionTimeout(1_000);
             copy.setInitializationFailTimeout(-1);
             return Optional.of(copy);
+        }
+
+        static boolean hasOldCredentials(DataSource copy, DataSource original) {
+            return smallCopyOf(original)
+                    .filter(fresh -> !credentialsOf(fresh).equals(credentialsOf(copy)))
+                    .isPresent();
+        }
+
+        private static List<@Nullable String> credentialsOf(DataSource pool) {
+            HikariDataSource hikari = (HikariDataSource) pool;
+            return Arrays.asList(hikari.getUsername(), hikari.getPassword());
         }
 
         static void close(DataSource pool) {

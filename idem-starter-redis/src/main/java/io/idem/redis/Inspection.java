@@ -3,6 +3,7 @@ package io.idem.redis;
 import io.idem.IdempotencySetupException;
 import io.idem.spi.StoreException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -12,7 +13,7 @@ import java.util.regex.Pattern;
  *
  * @param alone whether it is the only store, so that it must lose no record
  */
-record Inspection(boolean alone, boolean allowEviction, Replication replication) {
+record Inspection(boolean alone, RedisStoreProperties settings, Replication replication) {
 
     private static final Pattern NO_LIMIT = Pattern.compile("(?m)^maxmemory:0\\s*$");
     private static final Pattern POLICY = Pattern.compile("(?m)^maxmemory_policy:(\\S+)");
@@ -26,28 +27,32 @@ record Inspection(boolean alone, boolean allowEviction, Replication replication)
             return;
         }
         Map<Link.Master, String> infos = new LinkedHashMap<>();
-        link.masters().forEach(master -> infos.put(master, infoOf(master)));
-        if (!allowEviction) {
+        List<Link.Master> masters = link.masters();
+        boolean mayFailOver = settings.awaitReplicas() && (link.hasSentinel() || masters.size() > 1);
+        masters.forEach(master -> infos.put(master, infoOf(master, mayFailOver)));
+        if (!settings.allowEviction()) {
             infos.values().forEach(Inspection::requireNoEviction);
         }
-        replication.observe(infos, link.hasSentinel() && !infos.containsValue(""));
+        if (settings.awaitReplicas()) {
+            replication.observe(infos, link.hasSentinel());
+        }
     }
 
     /** Not {@code CONFIG}, which hosted servers forbid. */
-    private String infoOf(Link.Master master) {
+    private String infoOf(Link.Master master, boolean mayFailOver) {
         try {
             return master.info();
         } catch (StoreException e) {
             if (!Replies.isRefusal(e, "NOPERM|ERR")) {
                 throw e;
             }
-            if (allowEviction) {
+            if (settings.allowEviction() && !mayFailOver) {
                 return "";
             }
             throw new IdempotencySetupException(
                     "Redis is idem's only store, and refuses INFO, which tells whether it evicts records and has"
                             + " replicas: " + Replies.refusalIn(e),
-                    "Allow the command (+info in an ACL)," + OTHER_WAYS,
+                    "Allow the command (+info in an ACL)," + (mayFailOver ? " or add idem-starter-jdbc." : OTHER_WAYS),
                     e);
         }
     }

@@ -53,8 +53,7 @@ public final class RedisStoreAutoConfiguration {
                 ? () -> LettuceLink.open(factory, timeout)
                 : () -> new PooledLink(factory, properties.keyPrefix(), timeout);
         Replication replication = new Replication();
-        Connector connector =
-                new Connector(opener, new Inspection(alone, properties.allowEviction(), replication), timeout);
+        Connector connector = new Connector(opener, new Inspection(alone, properties, replication), timeout);
         RedisStore store = new RedisStore(new Commands(connector, replication), properties.keyPrefix(), copyTtl);
         Throwable failure = connector.start();
         try {

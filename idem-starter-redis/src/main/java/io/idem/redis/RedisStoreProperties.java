@@ -12,6 +12,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param cacheTtl How long Redis keeps a copy of a result that is in the table. A copy never outlives its record.
  * @param timeout Time-out of idem's own commands. Defaults to 250ms before a table, and 2s alone.
  * @param allowEviction Whether to use Redis alone although it may evict keys. An evicted record's call can run again.
+ * @param awaitReplicas Whether, with Redis alone, a replica must confirm each write. Without that, a failover can run a call again.
  */
 @ConfigurationProperties("idem.redis")
 public record RedisStoreProperties(
@@ -19,4 +20,5 @@ public record RedisStoreProperties(
         @DefaultValue("idem:") String keyPrefix,
         @DefaultValue("1h") String cacheTtl,
         @Nullable String timeout,
-        @DefaultValue("false") boolean allowEviction) {}
+        @DefaultValue("false") boolean allowEviction,
+        @DefaultValue("true") boolean awaitReplicas) {}

@@ -66,6 +66,10 @@ final class Replication {
     synchronized void observe(Map<Link.Master, String> infos, boolean sentinel) {
         List<Needed> next = new ArrayList<>();
         infos.forEach((master, info) -> {
+            // A client that follows redirections by itself would go on asking the old master, which has no replicas.
+            if (info.contains("role:slave") && (sentinel || info.contains("cluster_enabled:1"))) {
+                throw replaced();
+            }
             List<Long> lags = REPLICA.matcher(info)
                     .results()
                     .map(lag -> Long.valueOf(lag.group(1)))
@@ -87,8 +91,8 @@ final class Replication {
         String server = runIdIn(info);
         long now = System.nanoTime();
         lastServer = Objects.requireNonNullElse(lastServer, server);
-        if (info.contains("role:slave") || (server.equals(replaced) && now - replacedAt < DEMOTION.toNanos())) {
-            throw StoreException.notApplied("The server is no longer the master", null);
+        if (server.equals(replaced) && now - replacedAt < DEMOTION.toNanos()) {
+            throw replaced();
         }
         if (server.equals(lastServer) && replicas < lastReplicas) {
             long since = Objects.requireNonNullElse(shortSince, now);
@@ -104,5 +108,9 @@ final class Replication {
         shortSince = null;
         lastServer = server;
         lastReplicas = replicas;
+    }
+
+    private static StoreException replaced() {
+        return StoreException.notApplied("The server is no longer the master", null);
     }
 }

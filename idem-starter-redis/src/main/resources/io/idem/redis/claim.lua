@@ -1,5 +1,10 @@
 -- ARGV: owner, lease, lifetime, facts, whether a token is needed.
 -- Returns {now} if won, {now, record, ttl} if there is a record, and {} if there is no token.
+if state == RUNNING and owner == ARGV[1] then
+  -- Sent again. WAIT speaks only of its own connection's writes.
+  touch()
+  return {created}
+end
 if value and state ~= TOKEN then
   return found()
 end

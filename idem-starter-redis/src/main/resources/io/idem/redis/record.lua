@@ -27,9 +27,15 @@ local function write(newState, newOwner, newLeaseEnd, facts, ttl)
   redis.call('SET', KEYS[1], head .. facts, 'PX', millis(ttl))
 end
 
+-- A write that changes nothing that matters.
+local function touch()
+  redis.call('PEXPIRE', KEYS[1], millis(redis.call('PTTL', KEYS[1]) + 1))
+end
+
 -- A full Redis refuses a SET only as a script's first write, and a call that has begun must be able to end.
--- The write before it loses nothing, since an error does not undo it.
 local function rewrite(...)
+  touch()
+  write(...)
   redis.call('PEXPIRE', KEYS[1], millis(redis.call('PTTL', KEYS[1]) + 1))
   write(...)
 end

@@ -3,4 +3,8 @@ if state == RUNNING and owner == ARGV[5] and leaseEnd <= now then
   rewrite(RUNNING, ARGV[1], now + ARGV[2], ARGV[4], tonumber(ARGV[3]))
   return {1}
 end
-return owner == ARGV[1] and {1} or {}
+if owner == ARGV[1] then
+  touch()
+  return {1}
+end
+return {}

@@ -27,13 +27,16 @@ class InspectionTest {
         Link link = mock();
         given(link.masters()).willReturn(List.of(master));
 
-        Throwable refusal = catchThrowable(() -> new Inspection(true, false, new Replication()).check(link));
+        Throwable refusal = catchThrowable(() -> new Inspection(
+                        true, new RedisStoreProperties(true, "idem:", "1h", null, false, true), new Replication())
+                .check(link));
 
         if (problem == null) {
             assertThat(refusal).isNull();
         } else {
             assertThat(refusal).isInstanceOf(IdempotencySetupException.class).hasMessageContaining(problem);
         }
-        new Inspection(true, true, new Replication()).check(link);
+        new Inspection(true, new RedisStoreProperties(true, "idem:", "1h", null, true, true), new Replication())
+                .check(link);
     }
 }

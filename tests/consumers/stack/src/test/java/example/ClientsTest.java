@@ -10,6 +10,9 @@ import io.idem.tests.support.Pause;
 import io.idem.tests.support.Reply;
 import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +27,7 @@ import org.springframework.web.client.HttpClientErrorException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 import org.springframework.web.servlet.View;
+import org.springframework.web.servlet.view.AbstractView;
 
 class ClientsTest {
 
@@ -142,8 +146,15 @@ class ClientsTest {
 
         @Bean
         View error() {
-            return (model, request, response) -> response.getWriter()
-                    .write("Sorry: " + ((Map<?, ?>) request.getAttribute("idemRefusal")).get("detail"));
+            return new AbstractView() {
+                @Override
+                protected void renderMergedOutputModel(
+                        Map<String, Object> model, HttpServletRequest request, HttpServletResponse response)
+                        throws IOException {
+                    response.getWriter()
+                            .write("Sorry: " + ((Map<?, ?>) request.getAttribute("idemRefusal")).get("detail"));
+                }
+            };
         }
     }
 

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 /** A claim that commits by itself, and is renewed for as long as it is held. */
 final class Lease implements Mode {
 
+    /** A store may take renewals and never this completion. The record must then fall in doubt, where an operator sees it. */
+    private static final int LEASES_FOR_A_FAILING_WRITE = 3;
+
     private final IdempotencyStore store;
     private final Claim claim;
     private final Upkeep upkeep;
@@ -143,22 +146,21 @@ final class Lease implements Mode {
             stopRenewing();
             return written;
         };
-        boolean retried = false;
         try {
             return write.getAsBoolean() && settlement.fate() == Fate.DONE;
         } catch (RuntimeException e) {
-            retried = upkeep.backlog()
+            boolean retried = upkeep.backlog()
                     .add(
                             write,
                             settlement.result() == null
                                     ? 0
                                     : settlement.result().length());
+            stopRenewingAfter(retried ? LEASES_FOR_A_FAILING_WRITE : 0);
             reporter.lastWriteFailed(claim, retried, e);
             return false;
-        } finally {
-            if (!retried) {
-                stopRenewing();
-            }
+        } catch (Error e) {
+            stopRenewing();
+            throw e;
         }
     }
 
@@ -169,6 +171,12 @@ final class Lease implements Mode {
             case FREED -> store.release(claim.id(), claim.owner());
             case IN_DOUBT, UNFINISHED -> store.renew(claim.lapsed().withNote(note == null ? null : note.toBytes()));
         };
+    }
+
+    private synchronized void stopRenewingAfter(int leases) {
+        if (renewal != null) {
+            renewal.stopAfter(leases);
+        }
     }
 
     private synchronized void stopRenewing() {

@@ -8,6 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.SmartLifecycle;
@@ -67,6 +68,7 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
         private final BooleanSupplier step;
         private volatile long due = nextDue();
         private volatile boolean underWay;
+        private volatile @Nullable Long end;
 
         private Renewal(BooleanSupplier step) {
             this.step = step;
@@ -76,8 +78,15 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
             renewals.remove(this);
         }
 
+        void stopAfter(int leases) {
+            end = System.nanoTime() + lease.toNanos() * leases;
+        }
+
         private void startIfDue() {
-            if (!underWay && System.nanoTime() - due >= 0) {
+            Long last = end;
+            if (last != null && System.nanoTime() - last >= 0) {
+                stop();
+            } else if (!underWay && System.nanoTime() - due >= 0) {
                 underWay = true;
                 try {
                     renewers.execute(this::renew);

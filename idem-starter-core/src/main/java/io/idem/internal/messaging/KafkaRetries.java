@@ -19,12 +19,15 @@ record KafkaRetries(MessageListenerContainer container) implements MethodInterce
     private static final Logger log = LoggerFactory.getLogger(KafkaRetries.class);
 
     static void install(MessageListenerContainer container) {
-        ProxyFactory listener = new ProxyFactory(
-                Objects.requireNonNull(container.getContainerProperties().getMessageListener()));
+        KafkaRetries retries = new KafkaRetries(container);
+        Object original =
+                Objects.requireNonNull(container.getContainerProperties().getMessageListener());
+        KafkaLateRetries.install(original, retries);
+        ProxyFactory listener = new ProxyFactory(original);
         // The container looks for Spring's adapters by their class.
         listener.setProxyTargetClass(
                 Objects.requireNonNull(listener.getTargetClass()).getName().startsWith("org.springframework."));
-        listener.addAdvice(new KafkaRetries(container));
+        listener.addAdvice(retries);
         container.getContainerProperties().setMessageListener(listener.getProxy());
     }
 
@@ -34,22 +37,32 @@ record KafkaRetries(MessageListenerContainer container) implements MethodInterce
             try {
                 return ((ProxyMethodInvocation) invocation).invocableClone().proceed();
             } catch (RuntimeException failure) {
-                IdempotencyException refusal = IdempotencyException.in(failure).orElse(null);
-                if (refusal == null) {
+                Duration pause = pauseAfter(failure, refusals);
+                if (pause == null) {
                     throw failure;
                 }
-                Duration pause = BackOff.after(refusals);
-                log.atLevel(refusal.retryAfter().isPresent() ? Level.WARN : Level.ERROR)
-                        .log(
-                                "A record of {} is tried again in {} ms. {}",
-                                container.getListenerId(),
-                                pause.toMillis(),
-                                refusal.getMessage());
                 if (!BackOff.sleep(pause, container::isRunning)) {
                     throw new Stopping(failure);
                 }
             }
         }
+    }
+
+    /** Null if the failure is no refusal. */
+    @Nullable
+    Duration pauseAfter(Throwable failure, long refusals) {
+        IdempotencyException refusal = IdempotencyException.in(failure).orElse(null);
+        if (refusal == null) {
+            return null;
+        }
+        Duration pause = BackOff.after(refusals);
+        log.atLevel(refusal.retryAfter().isPresent() ? Level.WARN : Level.ERROR)
+                .log(
+                        "A record of {} is tried again in {} ms. {}",
+                        container.getListenerId(),
+                        pause.toMillis(),
+                        refusal.getMessage());
+        return pause;
     }
 
     /** An exception would count as one of the record's tries, and might have it dropped. An error ends the consumer. */

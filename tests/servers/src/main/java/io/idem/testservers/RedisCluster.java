@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Three masters, each with a third of the slots and a replica. */
@@ -79,6 +80,19 @@ public final class RedisCluster implements RedisGroup {
                     .formatted(masters.get(1).address(), id(masters.get(1)), id(masters.get(2)), count);
             ChildProcess.runToEnd(Arguments.join(List.of(program), command.split(" ", -1)), folder);
         }
+    }
+
+    public void addUser(String... nameAndRules) {
+        nodes().forEach(node -> node.command(
+                Arguments.join(List.of("ACL", "SETUSER"), nameAndRules).toArray(String[]::new)));
+    }
+
+    /** How many {@code WAIT}s each master has served. */
+    public List<Long> waitsPerMaster() {
+        return masters.stream()
+                .map(node -> Pattern.compile("cmdstat_wait:calls=(\\d+)").matcher(node.command("INFO", "commandstats")))
+                .map(calls -> calls.find() ? Long.parseLong(calls.group(1)) : 0L)
+                .toList();
     }
 
     @Override

@@ -5,6 +5,7 @@ import static io.idem.tests.bank.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.idem.IdempotencyRecords;
 import io.idem.tests.bank.Rig;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
@@ -80,6 +81,22 @@ class OverloadTest {
             }
 
             assertThat(call.join()).isEqualTo(rig.bank().plain(key, MUST_NOT_RUN));
+        }
+    }
+
+    @Test
+    void aCallWhoseCompletionIsNeverTakenFallsInDoubtAndIsCompletedOnceItIs() throws Exception {
+        try (Rig rig = Rig.start(Node.on(Setup.H2).with("idem.lease", "1s"))) {
+            JdbcTemplate table = rig.node().bean(JdbcTemplate.class);
+            IdempotencyRecords records = rig.node().bean(IdempotencyRecords.class);
+            table.execute("ALTER TABLE idem_record ADD CONSTRAINT never_done CHECK (state <> 'done')");
+
+            String first = rig.bank().plain(key, Keys::fresh);
+
+            eventually(() -> assertThat(records.listInDoubt(10)).hasSize(1));
+            table.execute("ALTER TABLE idem_record DROP CONSTRAINT never_done");
+            eventually(() -> assertThat(records.listInDoubt(10)).isEmpty());
+            assertThat(rig.bank().plain(key, Keys::fresh)).isEqualTo(first);
         }
     }
 }

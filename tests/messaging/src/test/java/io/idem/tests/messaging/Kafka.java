@@ -69,6 +69,7 @@ final class Kafka {
                         "payments-by-hand",
                         "top-ups",
                         "async-acks",
+                        "futures",
                         "shared",
                         "whole-messages",
                         "records",

@@ -5,7 +5,9 @@ import io.idem.IdempotencyException;
 import io.idem.Idempotent;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
@@ -33,7 +35,10 @@ class KafkaListeners {
     private final Ledger ledger;
     private final Idempotency idempotency;
 
-    KafkaListeners(Ledger ledger, Idempotency idempotency) {
+    private final ObjectProvider<KafkaListeners> self;
+
+    KafkaListeners(Ledger ledger, Idempotency idempotency, ObjectProvider<KafkaListeners> self) {
+        this.self = self;
         this.ledger = ledger;
         this.idempotency = idempotency;
     }
@@ -73,6 +78,11 @@ class KafkaListeners {
         var factory = KafkaRecipes.manualAcks(consumers);
         factory.getContainerProperties().setAsyncAcks(true);
         return factory;
+    }
+
+    @KafkaListener(id = "futures", topics = "futures")
+    CompletableFuture<Void> onAnotherThread(PaymentReceived event) {
+        return CompletableFuture.runAsync(() -> self.getObject().on(event));
     }
 
     @KafkaListener(id = "records", topics = "records")

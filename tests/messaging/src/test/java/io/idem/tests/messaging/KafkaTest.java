@@ -109,17 +109,20 @@ class KafkaTest {
         assertThat(app.credits(event.withOtherAmount())).isOne();
     }
 
-    @Test
-    void withAsyncAcksARefusedRecordIsTriedInPlaceAndTheConsumerGoesOn(CapturedOutput log) throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"async-acks", "futures"})
+    void aRefusedRecordThatIsAcknowledgedLaterIsTriedInPlaceAndTheConsumerGoesOn(String topic, CapturedOutput log)
+            throws Exception {
         PaymentReceived event = PaymentReceived.fresh();
         PaymentReceived next = PaymentReceived.fresh();
         long end;
         try (var otherNode = app.occupy(event)) {
-            end = Kafka.send("async-acks", event, next, event);
-            eventually(() -> log.getAll().split("A record of async-acks is tried again", -1).length > 2);
+            end = Kafka.send(topic, event, next, event);
+            eventually(() -> log.getAll().split("A record of " + topic + " is tried again", -1).length > 3);
+            assertThat(Kafka.committed(topic)).isLessThan(end);
         }
 
-        Kafka.awaitCommitted("async-acks", end);
+        Kafka.awaitCommitted(topic, end);
         app.awaitCredit(next);
         assertThat(app.credits(event)).isOne();
     }

@@ -1,8 +1,10 @@
 package io.idem.tests.scale;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Setup;
 import io.idem.testservers.RedisCluster;
@@ -114,6 +116,41 @@ class RedisGroupsTest {
                 }
             }
         }
+    }
+
+    @Test
+    void afterAFailoverBetweenTwoCallsTheNewMasterTooAwaitsItsReplica() {
+        try (RedisCluster own = RedisCluster.start();
+                Node node = start(on(own, Setup.REDIS))) {
+            own.switchOver();
+
+            await().ignoreExceptions().untilAsserted(() -> {
+                node.bean(Shop.class).charge(Keys.fresh());
+                assertThat(own.waitsPerMaster().get(0)).isGreaterThan(4);
+            });
+        }
+    }
+
+    @Test
+    void aloneAGroupMustShowItsReplicasUnlessNoneIsAwaited() {
+        Map<String, String> stores = on(cluster, Setup.REDIS);
+        cluster.addUser("no-info", "on", ">p", "~*", "+@all", "-info");
+        stores.putAll(Map.of(
+                "spring.data.redis.username",
+                "no-info",
+                "spring.data.redis.password",
+                "p",
+                "idem.redis.allow-eviction",
+                "true"));
+        assertThatThrownBy(() -> start(stores)).hasMessageContaining("+info");
+
+        stores.put("idem.redis.await-replicas", "false");
+        List<Long> waits = cluster.waitsPerMaster();
+        try (Node node = start(stores)) {
+            assertThat(node.bean(Shop.class).charge("key"))
+                    .isEqualTo(node.bean(Shop.class).charge("key"));
+        }
+        assertThat(cluster.waitsPerMaster()).isEqualTo(waits);
     }
 
     @ParameterizedTest
