@@ -164,7 +164,12 @@ final class PooledLink implements Link {
         @Override
         public String info() {
             String info = new String(ask("INFO").get(0), StandardCharsets.UTF_8);
-            server = Objects.requireNonNullElse(server, Replication.runIdIn(info));
+            String answering = Replication.runIdIn(info);
+            server = Objects.requireNonNullElse(server, answering);
+            // Otherwise the new master's lack of replicas would free the old one's writes from their confirmation.
+            if (sentinel && !answering.equals(server)) {
+                throw StoreException.notApplied("Sentinel has named another master", null);
+            }
             return info;
         }
 

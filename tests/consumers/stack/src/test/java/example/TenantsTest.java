@@ -76,7 +76,7 @@ class TenantsTest {
             Supplier<String> call = () -> node.bean(Idempotency.class)
                     .call("job", "1", null, String.class)
                     .run(tenant::get);
-            call.get();
+            var unused = call.get();
 
             tenant.set("south");
 
