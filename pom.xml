@@ -35,16 +35,19 @@
     <module>idem-starter-core</module>
     <module>idem-test</module>
     <module>idem-starter-jdbc</module>
+    <module>idem-starter-r2dbc</module>
     <module>idem-starter-redis</module>
     <module>idem-client</module>
     <module>idem-bom</module>
     <module>tests/servers</module>
     <module>tests/behaviour</module>
     <module>tests/effects</module>
+    <module>tests/reactive</module>
     <module>tests/messaging</module>
     <module>tests/chaos</module>
     <module>tests/scale</module>
     <module>idem-sample-app</module>
+    <module>idem-sample-gateway</module>
     <module>tests/benchmark</module>
   </modules>
 
@@ -64,6 +67,8 @@
     <druid.version>1.2.28</druid.version>
     <dynamic-datasource.version>4.3.1</dynamic-datasource.version>
     <redisson.version>3.52.0</redisson.version>
+    <blockhound.version>1.0.15.RELEASE</blockhound.version>
+    <gateway.version>4.3.5</gateway.version>
     <feign.version>13.6</feign.version>
     <jspecify.version>1.0.0</jspecify.version>
     <jqwik.version>1.9.3</jqwik.version>
@@ -111,6 +116,11 @@
       <dependency>
         <groupId>io.idem</groupId>
         <artifactId>idem-starter-jdbc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.idem</groupId>
+        <artifactId>idem-starter-r2dbc</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

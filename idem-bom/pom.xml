@@ -28,6 +28,11 @@
       </dependency>
       <dependency>
         <groupId>io.idem</groupId>
+        <artifactId>idem-starter-r2dbc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.idem</groupId>
         <artifactId>idem-starter-redis</artifactId>
         <version>${project.version}</version>
       </dependency>

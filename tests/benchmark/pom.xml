@@ -27,6 +27,18 @@
     </dependency>
     <dependency>
       <groupId>io.idem</groupId>
+      <artifactId>idem-starter-r2dbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>r2dbc-postgresql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.idem</groupId>
       <artifactId>idem-starter-redis</artifactId>
     </dependency>
     <dependency>

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>kotlin</artifactId>
-  <description>Kotlin's data classes, sealed classes and objects as results.</description>
+  <description>Kotlin's data classes, sealed classes and objects as results, and its suspend functions and flows.</description>
 
   <dependencyManagement>
     <dependencies>
@@ -47,6 +47,26 @@
     <dependency>
       <groupId>${jackson.group}</groupId>
       <artifactId>jackson-module-kotlin</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.idem</groupId>
+      <artifactId>idem-starter-r2dbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.r2dbc</groupId>
+      <artifactId>r2dbc-h2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-reactor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
     </dependency>
   </dependencies>
 

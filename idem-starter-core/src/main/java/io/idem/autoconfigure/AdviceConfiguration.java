@@ -3,8 +3,8 @@ package io.idem.autoconfigure;
 import io.idem.internal.aop.GuardAdvisor;
 import io.idem.internal.aop.GuardInstaller;
 import io.idem.internal.aop.Guards;
-import io.idem.internal.blocking.CallStack;
-import io.idem.internal.blocking.Transactions;
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Transactions;
 import io.idem.internal.watch.DataSources;
 import java.util.List;
 import org.springframework.aop.config.AopConfigUtils;
@@ -34,7 +34,7 @@ class AdviceConfiguration {
                 .bind("idem.http.rules", Bindable.listOf(IdemProperties.Rule.class))
                 .map(rules -> !rules.isEmpty())
                 .orElseGet(() -> false);
-        return new Guards(beans, environment, hasRules);
+        return new Guards(beans, environment, hasRules, beans.containsBeanDefinition(WebFluxConfiguration.SIGN));
     }
 
     @Bean

@@ -5,15 +5,18 @@ import io.idem.IdempotencyRecords;
 import io.idem.IdempotencyTokens;
 import io.idem.Idempotent;
 import io.idem.KeySource;
+import io.idem.ReactiveIdempotency;
 import io.idem.internal.aop.Guards;
-import io.idem.internal.blocking.Records;
-import io.idem.internal.blocking.Unguarded;
 import io.idem.internal.codec.Encryption;
 import io.idem.internal.codec.StoredValues;
+import io.idem.internal.engine.ReactiveSteps;
+import io.idem.internal.engine.Records;
+import io.idem.internal.engine.Unguarded;
 import io.idem.internal.key.Identities;
 import io.idem.internal.servlet.TokenEndpoint;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.store.MemoryStore;
+import io.idem.internal.webflux.ReactiveTokenEndpoint;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -32,6 +35,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.web.reactive.DispatcherHandler;
 import org.springframework.web.servlet.DispatcherServlet;
 
 /** With {@code idem.enabled=false}, code that uses idem's beans still starts, and every call just runs. */
@@ -84,16 +88,45 @@ public final class DisabledAutoConfiguration {
                             tokens,
                             name -> Duration.ofDays(1)));
         }
+    }
 
-        private static Set<String> tokenOperations(ApplicationContext context) {
-            return Stream.of(context.getBeanDefinitionNames())
-                    .flatMap(name -> Stream.ofNullable(context.getType(name, false)))
-                    .flatMap(type -> Guards.methodsOf(type).stream())
-                    .flatMap(method ->
-                            Stream.ofNullable(AnnotatedElementUtils.findMergedAnnotation(method, Idempotent.class)))
-                    .filter(annotation -> annotation.source() == KeySource.TOKEN)
-                    .map(annotation -> annotation.name().strip())
-                    .collect(Collectors.toSet());
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "reactor.core.publisher.Mono")
+    @ConditionalOnBooleanProperty(name = "idem.enabled", havingValue = false)
+    static class Reactor {
+
+        @Bean
+        @ConditionalOnMissingBean
+        ReactiveIdempotency reactiveIdempotency() {
+            return new ReactiveSteps.Off();
         }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(DispatcherHandler.class)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @ConditionalOnBooleanProperty(name = "idem.enabled", havingValue = false)
+    @EnableConfigurationProperties(IdemProperties.class)
+    static class WebFlux {
+
+        @Bean
+        SmartInitializingSingleton idemMappings(
+                IdemProperties properties, ApplicationContext context, ReactiveIdempotency tokens) {
+            return WebFluxConfiguration.withMappings(
+                    context,
+                    mappings -> new ReactiveTokenEndpoint(tokenOperations(context), tokens, name -> Duration.ofDays(1))
+                            .registerIn(mappings, properties.token().path()));
+        }
+    }
+
+    private static Set<String> tokenOperations(ApplicationContext context) {
+        return Stream.of(context.getBeanDefinitionNames())
+                .flatMap(name -> Stream.ofNullable(context.getType(name, false)))
+                .flatMap(type -> Guards.methodsOf(type).stream())
+                .flatMap(method ->
+                        Stream.ofNullable(AnnotatedElementUtils.findMergedAnnotation(method, Idempotent.class)))
+                .filter(annotation -> annotation.source() == KeySource.TOKEN)
+                .map(annotation -> annotation.name().strip())
+                .collect(Collectors.toSet());
     }
 }

@@ -28,6 +28,7 @@ final class Hints implements RuntimeHintsRegistrar, BeanRegistrationAotProcessor
 
     private static final List<String> CALLED_BY_REFLECTION = List.of(
             "io.idem.internal.servlet.TokenEndpoint",
+            "io.idem.internal.webflux.ReactiveTokenEndpoint",
             "org.springframework.jdbc.datasource.DataSourceTransactionManager",
             "org.springframework.orm.jpa.JpaTransactionManager",
             "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource",
@@ -40,6 +41,7 @@ final class Hints implements RuntimeHintsRegistrar, BeanRegistrationAotProcessor
         hints.resources()
                 .registerResourceBundle("io.idem.messages")
                 .registerPattern("io/idem/jdbc/*.sql")
+                .registerPattern("io/idem/r2dbc/*.sql")
                 .registerPattern("io/idem/redis/*.lua");
         for (String type : CALLED_BY_REFLECTION) {
             hints.reflection().registerType(TypeReference.of(type), MemberCategory.INVOKE_DECLARED_METHODS);

@@ -10,16 +10,16 @@ import io.idem.IdempotencyTenantResolver;
 import io.idem.codec.ResultCodec;
 import io.idem.internal.aop.GuardedCalls;
 import io.idem.internal.aop.Guards;
-import io.idem.internal.blocking.CallStack;
-import io.idem.internal.blocking.Engine;
-import io.idem.internal.blocking.Lambdas;
-import io.idem.internal.blocking.Locks;
-import io.idem.internal.blocking.Records;
-import io.idem.internal.blocking.Upkeep;
 import io.idem.internal.codec.Encryption;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.config.Durations;
 import io.idem.internal.config.Operations;
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Engine;
+import io.idem.internal.engine.Lambdas;
+import io.idem.internal.engine.Locks;
+import io.idem.internal.engine.Records;
+import io.idem.internal.engine.Upkeep;
 import io.idem.internal.key.Callers;
 import io.idem.internal.key.Identities;
 import io.idem.internal.key.RequestFacts;
@@ -41,14 +41,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -63,7 +61,10 @@ import org.springframework.util.StringUtils;
 @EnableConfigurationProperties(IdemProperties.class)
 @Import({
     AdviceConfiguration.class,
+    HttpConfiguration.class,
     WebConfiguration.class,
+    ReactorConfiguration.class,
+    WebFluxConfiguration.class,
     ObservationConfiguration.class,
     Backlog.class,
     Engine.class,
@@ -106,8 +107,8 @@ public final class IdemAutoConfiguration {
         }
         throw new IdempotencySetupException(
                 "idem has no store for its records.",
-                "Add idem-starter-jdbc and a DataSource, or idem-starter-redis and a RedisConnectionFactory, and leave"
-                        + " idem.jdbc.enabled or idem.redis.enabled on. In a test, set idem.memory.enabled=true.");
+                "Add idem-starter-jdbc and a DataSource, idem-starter-r2dbc and a ConnectionFactory, or idem-starter-redis and a"
+                        + " RedisConnectionFactory, and leave that starter enabled. In a test, set idem.memory.enabled=true.");
     }
 
     @Bean
@@ -136,20 +137,6 @@ public final class IdemAutoConfiguration {
                 throw new CallerUnknown("tenants");
             }
             return names.stream().findFirst().orElse(null);
-        };
-    }
-
-    /** Only Spring MVC's handlers can be guarded by a rule. An application that serves no requests has none to miss. */
-    @Bean
-    @Lazy(false)
-    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-    InitializingBean idemRulesNeedServlets(IdemProperties properties) {
-        return () -> {
-            if (!properties.http().rules().isEmpty()) {
-                throw new IdempotencySetupException(
-                        "idem.http.rules would guard nothing: this application serves its requests with WebFlux.",
-                        "Remove the rules, or use Spring MVC.");
-            }
         };
     }
 

@@ -1,6 +1,9 @@
 package io.idem.autoconfigure;
 
-import io.idem.internal.blocking.CallStack;
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Transactions;
+import io.idem.internal.engine.Workers;
+import io.idem.internal.watch.ConnectionFactories;
 import io.idem.internal.watch.DataSources;
 import io.idem.internal.watch.FeignWatch;
 import io.idem.internal.watch.Harmless;
@@ -56,4 +59,29 @@ class WatchConfiguration {
     @ConditionalOnClass(name = "feign.Capability")
     @Import(FeignWatch.class)
     static class Feign {}
+
+    @Configuration(proxyBeanMethods = false)
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    @ConditionalOnClass(name = "reactor.core.publisher.Mono")
+    static class Reactor {
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static Workers idemWorkers(Transactions transactions) {
+            return new Workers(transactions);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    @ConditionalOnClass(name = "org.springframework.r2dbc.connection.ConnectionHolder")
+    static class R2dbc {
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static ConnectionFactories idemConnectionFactories(
+                CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
+            return new ConnectionFactories(calls, harmless, beans);
+        }
+    }
 }

@@ -1,6 +1,8 @@
 package io.idem.jdbc;
 
 import io.idem.internal.config.Daemons;
+import io.idem.internal.table.Session;
+import io.idem.internal.table.Sessions;
 import io.idem.spi.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -33,7 +35,8 @@ import org.springframework.util.ClassUtils;
  * @param hasNetwork false for an embedded database, whose driver fails when it is given a network time-out
  */
 record Connections(
-        DataSource application, Supplier<DataSource> target, SparePools spares, Executor waiters, boolean hasNetwork) {
+        DataSource application, Supplier<DataSource> target, SparePools spares, Executor waiters, boolean hasNetwork)
+        implements Sessions {
 
     Connections to(DataSource database) {
         return new Connections(application, () -> database, spares, waiters, hasNetwork);
@@ -55,10 +58,11 @@ record Connections(
     static final boolean HIBERNATE =
             isPresent("org.hibernate.Session") && isPresent("org.springframework.orm.jpa.EntityManagerHolder");
 
-    <T> T inTransaction(Session.Work<T> work) {
+    @Override
+    public <T> T inTransaction(Session.Work<T> work) {
         Connection connection = DataSourceUtils.getConnection(application);
         try {
-            return work.on(new Session(connection, true));
+            return work.on(new JdbcSession(connection, true));
         } catch (SQLException e) {
             throw failure(e);
         } finally {
@@ -66,8 +70,8 @@ record Connections(
         }
     }
 
-    /** The work is committed when this returns. */
-    <T> T apart(Session.Work<T> work) {
+    @Override
+    public <T> T apart(Session.Work<T> work) {
         DataSource database = target.get();
         // Synchronization is also active where a transaction, and its connection, is suspended.
         boolean holdsOne = TransactionSynchronizationManager.isSynchronizationActive()
@@ -76,8 +80,16 @@ record Connections(
         return holdsOne ? beside(work) : closing(fromPool(database), work);
     }
 
-    /** The same for a call that may hold a connection, on this thread or another. */
-    <T> T beside(Session.Work<T> work) {
+    @Override
+    public <T> T unhurried(Session.Work<T> work) {
+        return apart(session -> {
+            waitForReplies(JdbcSession.connectionOf(session), 0);
+            return work.on(session);
+        });
+    }
+
+    @Override
+    public <T> T beside(Session.Work<T> work) {
         DataSource database = target.get();
         Connection idle = HIBERNATE && database == application ? OpenInView.idleConnection(application) : null;
         if (idle != null) {
@@ -87,11 +99,13 @@ record Connections(
         return closing(spare != null ? spare : secondFromPool(database), work);
     }
 
-    boolean hasSpare() {
+    @Override
+    public boolean hasSpare() {
         return spares.canOpenBeside(target.get());
     }
 
-    <T> T onSpare(Session.Work<T> work) {
+    @Override
+    public <T> T onSpare(Session.Work<T> work) {
         try {
             return closing(spares.openBeside(target.get()), work);
         } catch (SQLException e) {
@@ -131,7 +145,7 @@ record Connections(
         Connection spare = null;
         try {
             spare = spares.openBeside(database);
-            if (plain || placeOf(spare).equals(inTransaction(session -> placeOf(session.connection())))) {
+            if (plain || placeOf(spare).equals(inTransaction(session -> placeOf(JdbcSession.connectionOf(session))))) {
                 return spare;
             }
         } catch (SQLException | StoreException e) {
@@ -164,10 +178,10 @@ record Connections(
 
     static <T> T committed(Connection connection, Session.Work<T> work) throws SQLException {
         if (connection.getAutoCommit()) {
-            return work.on(new Session(connection, false));
+            return work.on(new JdbcSession(connection, false));
         }
         try {
-            T result = work.on(new Session(connection, false));
+            T result = work.on(new JdbcSession(connection, false));
             connection.commit();
             return result;
         } catch (SQLException | RuntimeException e) {

@@ -2,6 +2,9 @@ package io.idem.jdbc;
 
 import io.idem.internal.key.Digest;
 import io.idem.internal.rules.DatabaseFailures;
+import io.idem.internal.table.InnoDbDialect;
+import io.idem.internal.table.Session;
+import io.idem.internal.table.Statements;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoreException;
@@ -25,7 +28,7 @@ final class MySqlDialect extends InnoDbDialect {
     }
 
     @Override
-    Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
+    public Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
         Optional<StoredRecord> row = withNamedLock(session, bid.id(), locked -> {
             locked.update(upsert, Statements.newRow(bid));
             return locked.first(sql.select + " FOR UPDATE", List.of(bid.id()), this::record);
@@ -35,7 +38,7 @@ final class MySqlDialect extends InnoDbDialect {
     }
 
     @Override
-    Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+    public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
         if (!first || !session.joined()) {
             return super.insertOrRead(session, bid, markId, first);
         }
@@ -46,7 +49,7 @@ final class MySqlDialect extends InnoDbDialect {
     }
 
     @Override
-    boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
+    public boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
         return withNamedLock(
                         session,
                         bid.id(),
@@ -56,7 +59,7 @@ final class MySqlDialect extends InnoDbDialect {
     }
 
     @Override
-    Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException {
+    public Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException {
         return holdOwner(session, "", claim.id());
     }
 
@@ -68,12 +71,12 @@ final class MySqlDialect extends InnoDbDialect {
             throws SQLException {
         // Names are the whole server's. This one has 64 characters, the most that a name may have.
         String name = new Digest()
-                .add(Objects.toString(session.connection().getCatalog(), ""))
+                .add(Objects.toString(JdbcSession.connectionOf(session).getCatalog(), ""))
                 .add(sql.table)
                 .add(id.array())
                 .full()
                 .hex();
-        if (!session.first("SELECT GET_LOCK(?, 0)", List.of(name), (row, number) -> row.getInt(1) == 1)
+        if (!session.first("SELECT GET_LOCK(?, 0)", List.of(name), row -> row.number(1) == 1)
                 .orElseThrow()) {
             return Optional.empty();
         }

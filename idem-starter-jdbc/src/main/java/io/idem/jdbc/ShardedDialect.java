@@ -1,10 +1,13 @@
 package io.idem.jdbc;
 
+import io.idem.internal.table.Dialect;
+import io.idem.internal.table.InnoDbDialect;
+import io.idem.internal.table.Row;
+import io.idem.internal.table.Session;
+import io.idem.internal.table.Statements;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
-import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.HexFormat;
@@ -40,53 +43,54 @@ final class ShardedDialect extends Dialect {
     }
 
     /** Turns the DDL of one database into that of a shard. */
-    String adapt(String ddl) {
+    @Override
+    public String adapt(String ddl) {
         return ddl.replaceFirst("(?m)^( +id +)\\S+ +", "$1VARCHAR(64) ")
                 .replaceFirst("(?m)^( +)format ", "$1" + formatColumn(shards) + " ");
     }
 
     @Override
-    String schema() {
+    public String schema() {
         return shards.schema();
     }
 
     /** No call is transactional here, so a mark names only steps, and is read when its record is taken over. */
     @Override
-    Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+    public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
         return new Met(insertOrRead(session, bid).orElse(null), List.of());
     }
 
     @Override
-    <T> T atReadCommitted(Connection connection, Session.Work<T> work) throws SQLException {
+    public <T> T atReadCommitted(Session session, Session.Work<T> work) throws SQLException {
         // Only InnoDB needs the level, and behind PostgreSQL's poolers a session's setting would stay for others.
         return shards instanceof InnoDbDialect
-                ? withConnectionAtReadCommitted(connection, work)
-                : Connections.inOwnTransaction(connection, work);
+                ? session.atReadCommitted(false, work)
+                : Connections.inOwnTransaction(JdbcSession.connectionOf(session), work);
     }
 
     @Override
-    boolean joinsTransactions() {
+    public boolean joinsTransactions() {
         return false;
     }
 
     /** ShardingSphere routes only by values that are {@link Comparable}, which bytes are not. */
     @Override
-    Object id(Bytes id) {
+    public Object id(Bytes id) {
         return id.hex();
     }
 
     @Override
-    Bytes id(ResultSet row) throws SQLException {
-        return Bytes.of(HexFormat.of().parseHex(row.getString(1)));
+    public Bytes id(Row row) throws SQLException {
+        return Bytes.of(HexFormat.of().parseHex(row.text(1)));
     }
 
     @Override
-    Instant time(ResultSet row, int column) throws SQLException {
+    public Instant time(Row row, int column) throws SQLException {
         return shards.time(row, column);
     }
 
     @Override
-    Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
+    public Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
         List<Object> parameters = Statements.newRow(bid);
         parameters.set(0, id(bid.id()));
         session.update(insertIfAbsent, parameters);
@@ -94,7 +98,7 @@ final class ShardedDialect extends Dialect {
     }
 
     @Override
-    boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
+    public boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
         List<Object> parameters = Statements.replacement(bid, previousOwner);
         parameters.set(parameters.size() - 2, id(bid.id()));
         return session.update(sql.replace + "WHERE " + sql.replaceable, parameters) == 1;
@@ -102,7 +106,7 @@ final class ShardedDialect extends Dialect {
 
     /** A layer that also splits reads from writes sends a locking read to the primary. */
     @Override
-    Optional<StoredRecord> read(Session session, Bytes id) throws SQLException {
+    public Optional<StoredRecord> read(Session session, Bytes id) throws SQLException {
         return session.first(sql.select + " FOR UPDATE", List.of(id(id)), this::record);
     }
 
@@ -111,24 +115,23 @@ final class ShardedDialect extends Dialect {
      * to it. Waiting could deadlock across databases, where no server would notice.
      */
     @Override
-    List<Bytes> lockExpired(Session session, int limit) throws SQLException {
+    public List<Bytes> lockExpired(Session session, int limit) throws SQLException {
         if (shards instanceof InnoDbDialect) {
             return super.lockExpired(session, limit);
         }
         try {
-            return session.query(
-                    firstRows(sql.selectExpired) + " FOR UPDATE NOWAIT", List.of(limit), (row, number) -> id(row));
+            return session.query(firstRows(sql.selectExpired) + " FOR UPDATE NOWAIT", List.of(limit), row -> id(row));
         } catch (SQLException e) {
             if (!LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {
                 throw e;
             }
-            session.connection().rollback();
+            JdbcSession.connectionOf(session).rollback();
             return List.of();
         }
     }
 
     @Override
-    Optional<UUID> holdOwner(Session session, Claim claim) {
+    public Optional<UUID> holdOwner(Session session, Claim claim) {
         return Optional.empty();
     }
 }

@@ -1,12 +1,17 @@
 package io.idem.jdbc;
 
 import io.idem.internal.rules.DatabaseFailures;
+import io.idem.internal.table.Dialect;
+import io.idem.internal.table.InnoDbDialect;
+import io.idem.internal.table.PostgresDialect;
+import io.idem.internal.table.Row;
+import io.idem.internal.table.Session;
+import io.idem.internal.table.Statements;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.SQLTransactionRollbackException;
@@ -23,7 +28,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.springframework.jdbc.core.PreparedStatementCallback;
-import org.springframework.jdbc.core.RowMapperResultSetExtractor;
 
 /**
  * For any other database: an insert, and the duplicate key. A claim that meets an uncommitted row waits a second for it.
@@ -57,12 +61,12 @@ final class StandardDialect extends Dialect {
     }
 
     @Override
-    String schema() {
+    public String schema() {
         return vendor.schema;
     }
 
     @Override
-    Session prepare(Session session) throws SQLException {
+    public Session prepare(Session session) throws SQLException {
         if (!sql.now.equals(Session.NOW)) {
             return session;
         }
@@ -73,15 +77,16 @@ final class StandardDialect extends Dialect {
         Instant theirs = session.first(
                         vendor.clockQuery.formatted(sql.table),
                         List.of(),
-                        (row, number) ->
-                                vendor == Vendor.OTHER ? row.getTimestamp(1).toInstant() : time(row, 1))
+                        row -> vendor == Vendor.OTHER
+                                ? JdbcSession.resultSetOf(row).getTimestamp(1).toInstant()
+                                : time(row, 1))
                 .orElseThrow();
         return session.withClock(Clock.offset(local, Duration.between(local.instant(), theirs)));
     }
 
     /** Claims that wait together may deadlock when the first rolls back. A transaction that has done nothing loses nothing. */
     @Override
-    Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+    public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
         try {
             return super.insertOrRead(session, bid, markId, first);
         } catch (SQLTransactionRollbackException lost) {
@@ -93,7 +98,7 @@ final class StandardDialect extends Dialect {
     }
 
     @Override
-    Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
+    public Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
         if (locksWhatItFinds()) {
             // InnoDB's plain inserts deadlock when they wait together, and a read before would fix the snapshot.
             // In SQLite a transaction that has read does not wait for its turn to write.
@@ -105,7 +110,7 @@ final class StandardDialect extends Dialect {
                     : readCommitted(session, bid.id());
         }
         // A repeat then costs one read, and no error in the server's log.
-        boolean mayRead = readsCommitted(session.connection());
+        boolean mayRead = readsCommitted(session);
         Optional<StoredRecord> before = mayRead ? readBriefly(session, bid.id()) : Optional.empty();
         if (before.isPresent()) {
             return before;
@@ -117,18 +122,18 @@ final class StandardDialect extends Dialect {
     }
 
     @Override
-    boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
+    public boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
         return write(session, sql.replace + "WHERE " + sql.replaceable, Statements.replacement(bid, previousOwner))
                 .equals(Optional.of(1));
     }
 
     /** An update is the one way to lock a row that every database has. */
     @Override
-    Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException {
+    public Optional<UUID> holdOwner(Session session, Claim claim) throws SQLException {
         // Above this level, writing a row that has been renewed since the snapshot may end the transaction.
         if (vendor != Vendor.POSTGRESQL
                 && !locksWhatItFinds()
-                && session.connection().getTransactionIsolation() > Connection.TRANSACTION_READ_COMMITTED) {
+                && session.isolation() > Connection.TRANSACTION_READ_COMMITTED) {
             return Optional.empty();
         }
         return write(session, sql.prolong, List.of(claim.lifetime(), claim.id(), claim.owner()))
@@ -139,10 +144,10 @@ final class StandardDialect extends Dialect {
 
     /** Locks each row by giving it another owner. A row that a claim is replacing ends the batch. */
     @Override
-    List<Bytes> lockExpired(Session session, int limit) throws SQLException {
+    public List<Bytes> lockExpired(Session session, int limit) throws SQLException {
 
         List<Bytes> locked = new ArrayList<>();
-        for (Bytes id : session.query(firstRows(sql.selectExpired), List.of(limit), (row, number) -> id(row))) {
+        for (Bytes id : session.query(firstRows(sql.selectExpired), List.of(limit), row -> id(row))) {
             Optional<Integer> rows = write(session, lockIfExpired, List.of(UUID.randomUUID(), id));
             if (rows.isEmpty()) {
                 break;
@@ -164,8 +169,7 @@ final class StandardDialect extends Dialect {
                         session,
                         sql.select,
                         List.of(id),
-                        statement ->
-                                new RowMapperResultSetExtractor<>(this::record).extractData(statement.executeQuery()))
+                        statement -> JdbcSession.rowsOf(statement.executeQuery(), this::record))
                 .flatMap(rows -> rows.stream().findFirst());
     }
 
@@ -173,11 +177,11 @@ final class StandardDialect extends Dialect {
     private <T> Optional<T> unlessTaken(
             Session session, String statement, List<?> parameters, PreparedStatementCallback<T> execution)
             throws SQLException {
-        Connection connection = session.connection();
+        Connection connection = JdbcSession.connectionOf(session);
         Savepoint before = connection.getAutoCommit() ? null : connection.setSavepoint();
         Optional<T> result;
         try {
-            result = Optional.of(session.briefly(statement, parameters, execution));
+            result = Optional.of(((JdbcSession) session).briefly(statement, parameters, execution));
         } catch (SQLException e) {
             if (!isTaken(e)) {
                 throw e;
@@ -214,61 +218,63 @@ final class StandardDialect extends Dialect {
     }
 
     @Override
-    <T> T atReadCommitted(Connection connection, Session.Work<T> work) throws SQLException {
+    public <T> T atReadCommitted(Session session, Session.Work<T> work) throws SQLException {
         return vendor == Vendor.POSTGRESQL || vendor == Vendor.MYSQL
-                ? super.atReadCommitted(connection, work)
-                : withConnectionAtReadCommitted(connection, work);
+                ? super.atReadCommitted(session, work)
+                : session.atReadCommitted(false, work);
     }
 
     @Override
-    boolean readsCommitted(Connection connection) throws SQLException {
+    public boolean readsCommitted(Session session) throws SQLException {
         return switch (vendor) {
             case POSTGRESQL -> true;
-            case MYSQL -> InnoDbDialect.readsWithoutLocks(connection);
-            default -> super.readsCommitted(connection);
+            case MYSQL -> InnoDbDialect.readsWithoutLocks(session);
+            default -> super.readsCommitted(session);
         };
     }
 
     @Override
-    Instant time(ResultSet row, int column) throws SQLException {
+    public Instant time(Row row, int column) throws SQLException {
         return vendor == Vendor.MYSQL
-                ? row.getObject(column, LocalDateTime.class).toInstant(ZoneOffset.UTC)
-                : row.getTimestamp(column, Session.utc()).toInstant();
+                ? row.object(column, LocalDateTime.class).toInstant(ZoneOffset.UTC)
+                : JdbcSession.resultSetOf(row)
+                        .getTimestamp(column, JdbcSession.utc())
+                        .toInstant();
     }
 
     @Override
-    String firstRows(String query) {
+    public String firstRows(String query) {
         return vendor.hasLimitClause() ? super.firstRows(query) : query + " OFFSET 0 ROWS FETCH NEXT ? ROWS ONLY";
     }
 
     /** Elsewhere a read may fix a snapshot, or lock the place of the mark that it does not find. */
     @Override
-    boolean mayReadInTransaction() {
+    public boolean mayReadInTransaction() {
         return vendor == Vendor.POSTGRESQL || vendor == Vendor.SQLITE;
     }
 
     @Override
-    boolean joinsTransactions() {
+    public boolean joinsTransactions() {
         return !vendor.blocksOnUncommittedRows();
     }
 
     @Override
-    boolean locksWhatItFinds() {
+    public boolean locksWhatItFinds() {
         return vendor == Vendor.MYSQL || vendor == Vendor.SQLITE;
     }
 
     @Override
-    boolean hasOneWriter() {
+    public boolean hasOneWriter() {
         return vendor == Vendor.SQLITE;
     }
 
     @Override
-    boolean hasNetwork() {
+    public boolean hasNetwork() {
         return !vendor.blocksOnUncommittedRows() && vendor != Vendor.SQLITE;
     }
 
     @Override
-    boolean isDoomed(SQLException failure) {
+    public boolean isDoomed(SQLException failure) {
         return PostgresDialect.IN_FAILED_TRANSACTION.equals(failure.getSQLState());
     }
 }

@@ -1,21 +1,20 @@
 package io.idem.jdbc;
 
 import io.idem.IdempotencySetupException;
-import io.idem.internal.store.Rehearsal;
+import io.idem.internal.table.Dialect;
+import io.idem.internal.table.H2Dialect;
+import io.idem.internal.table.MariaDbDialect;
+import io.idem.internal.table.PostgresDialect;
+import io.idem.internal.table.Schema;
+import io.idem.internal.table.Session;
 import io.idem.jdbc.JdbcStoreProperties.Database;
 import io.idem.spi.StoreException;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.core.NestedExceptionUtils;
-import org.springframework.core.io.ByteArrayResource;
-import org.springframework.core.io.ClassPathResource;
 import org.springframework.jdbc.datasource.init.ResourceDatabasePopulator;
 
 /** At start-up: finds the dialect, creates the table if asked to, and tries a claim in it. */
@@ -23,16 +22,12 @@ final class TableSetup {
 
     private static final Logger log = LoggerFactory.getLogger(TableSetup.class);
 
-    private static final String DEFAULT_TABLE = "idem_record";
+    private static final String STARTER = "jdbc";
 
     private TableSetup() {}
 
     static Dialect run(DataSource dataSource, JdbcStoreProperties properties) {
-        if (!properties.table().matches("\\w+(\\.\\w+)?")) {
-            throw new IdempotencySetupException(
-                    "idem.jdbc.table is '" + properties.table() + "', which is not a plain table name.",
-                    "Use letters, digits and underscores, with a schema and a dot before them if needed.");
-        }
+        Schema.requirePlainName(properties.table(), STARTER);
         Routing routing = Routing.behind(dataSource);
         Dialect dialect = setUpHome(routing == null ? dataSource : routing.home, properties);
         if (routing != null) {
@@ -103,9 +98,11 @@ final class TableSetup {
             case MARIADB -> new MariaDbDialect(table, probe);
             case H2 -> new H2Dialect(table);
             case STANDARD ->
-                new StandardDialect(table, Vendor.of(probe.connection().getMetaData()));
+                new StandardDialect(
+                        table, Vendor.of(JdbcSession.connectionOf(probe).getMetaData()));
             case SHARDED ->
-                new ShardedDialect(dialectOf(detect(probe.connection().getMetaData()), table, probe));
+                new ShardedDialect(
+                        dialectOf(detect(JdbcSession.connectionOf(probe).getMetaData()), table, probe));
         };
     }
 
@@ -124,11 +121,7 @@ final class TableSetup {
     }
 
     private static void create(Connection connection, Dialect dialect) throws SQLException {
-        String table = dialect.sql.table;
-        String indexPrefix = table.substring(table.indexOf('.') + 1);
-        String script = script(dialect).replace(DEFAULT_TABLE + " ", "\0 ").replace(DEFAULT_TABLE, indexPrefix);
-        ResourceDatabasePopulator populator = new ResourceDatabasePopulator(
-                new ByteArrayResource(script.replace("\0", table).getBytes(StandardCharsets.UTF_8)));
+        ResourceDatabasePopulator populator = new ResourceDatabasePopulator(new Schema(dialect, STARTER).ddl());
         // Two nodes that start together may trip over each other. The check that follows decides.
         populator.setContinueOnError(true);
         Connections.committed(connection, session -> {
@@ -138,67 +131,31 @@ final class TableSetup {
     }
 
     private static void check(Connection connection, Dialect dialect) {
-        String table = dialect.sql.table;
         try {
             read(connection, dialect);
         } catch (SQLException e) {
-            throw new IdempotencySetupException(
-                    "idem cannot read its table " + table + ": " + e.getMessage(),
-                    "Set idem.jdbc.initialize-schema=always, or add io/idem/jdbc/" + dialect.schema()
-                            + " from idem-starter-jdbc"
-                            + (dialect instanceof ShardedDialect ? ", with a text id," : "")
-                            + " to your migrations:\n\n" + script(dialect),
-                    e);
+            throw new Schema(dialect, STARTER).unreadable(e);
         }
     }
 
-    /** Every kind of statement that a call or the purge sends, in a transaction that is rolled back. */
     private static void rehearse(Connection connection, Dialect dialect) {
+        Schema schema = new Schema(dialect, STARTER);
         try {
             Connections.inOwnTransaction(connection, own -> {
-                Session session = dialect.prepare(new Session(connection, true));
-                Rehearsal.on(new Rows(dialect, new Rows.Connector() {
-                    @Override
-                    public <T> T run(Session.Work<T> work) {
-                        try {
-                            return work.on(session);
-                        } catch (SQLException e) {
-                            throw StoreException.notApplied("The statement has failed", e);
-                        }
-                    }
-                }));
-                dialect.lockExpired(session, 1);
+                schema.rehearse(new JdbcSession(connection, true));
                 connection.rollback();
                 return true;
             });
         } catch (SQLException | StoreException e) {
-            throw new IdempotencySetupException(
-                    "The database refuses idem's statements: "
-                            + NestedExceptionUtils.getMostSpecificCause(e).getMessage(),
-                    "Let the user select, insert, update and delete in " + dialect.sql.table
-                            + ", on a server that takes writes."
-                            + (dialect instanceof StandardDialect
-                                    ? " Compare the table with io/idem/jdbc/" + dialect.schema() + "."
-                                    : " If it lacks this dialect's locks or syntax, set idem.jdbc.dialect=standard."),
-                    e);
+            throw schema.refused(
+                    e,
+                    dialect instanceof StandardDialect
+                            ? " Compare the table with " + schema.resource() + "."
+                            : " If it lacks this dialect's locks or syntax, set idem.jdbc.dialect=standard.");
         }
     }
 
     private static void read(Connection connection, Dialect dialect) throws SQLException {
-        Connections.committed(connection, session -> {
-            dialect.prepare(session)
-                    .execute("SELECT " + dialect.sql.row + " FROM " + dialect.sql.table + " WHERE 1 = 0");
-            return true;
-        });
-    }
-
-    private static String script(Dialect dialect) {
-        try {
-            String ddl =
-                    new ClassPathResource(dialect.schema(), Dialect.class).getContentAsString(StandardCharsets.UTF_8);
-            return dialect instanceof ShardedDialect sharded ? sharded.adapt(ddl) : ddl;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Connections.committed(connection, new Schema(dialect, STARTER)::read);
     }
 }

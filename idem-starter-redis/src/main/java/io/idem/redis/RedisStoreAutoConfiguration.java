@@ -20,7 +20,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** Keeps records in the application's Redis. */
-@AutoConfiguration(afterName = "io.idem.jdbc.JdbcStoreAutoConfiguration")
+@AutoConfiguration(afterName = {"io.idem.jdbc.JdbcStoreAutoConfiguration", "io.idem.r2dbc.R2dbcStoreAutoConfiguration"})
 @ConditionalOnBooleanProperty(name = "idem.enabled", matchIfMissing = true)
 @ConditionalOnBooleanProperty(name = "idem.redis.enabled", matchIfMissing = true)
 @ConditionalOnBooleanProperty(name = "idem.memory.enabled", havingValue = false, matchIfMissing = true)

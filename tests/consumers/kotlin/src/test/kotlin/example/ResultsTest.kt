@@ -4,7 +4,7 @@ import io.idem.Idempotent
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
 import org.springframework.boot.SpringApplication
-import org.springframework.boot.autoconfigure.SpringBootApplication
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration
 
 sealed class Outcome {
     data class Paid(val cents: Long, val extra: Map<String, Any>) : Outcome()
@@ -12,7 +12,7 @@ sealed class Outcome {
     object Declined : Outcome()
 }
 
-@SpringBootApplication(proxyBeanMethods = false)
+@EnableAutoConfiguration
 open class Payments {
     open var runs = 0
 
@@ -26,7 +26,7 @@ open class Payments {
 class ResultsTest {
     @Test
     fun aSealedClassComesBackAsItWas() {
-        SpringApplication.run(Payments::class.java, "--idem.memory.enabled=true").use { context ->
+        SpringApplication.run(Payments::class.java, "--idem.memory.enabled=true", "--spring.main.web-application-type=none").use { context ->
             val payments = context.getBean(Payments::class.java)
             val paid = payments.pay(1)
             payments.pay(101)

@@ -1,6 +1,7 @@
 package io.idem.internal.aop;
 
 import io.idem.IdempotencyException;
+import io.idem.internal.engine.Flavour;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.aop.framework.Advised;
+import reactor.core.publisher.Flux;
 
 /**
  * Carries a refusal, and whatever inner advice throws about a replay, around a circuit breaker, a retry or a fallback.
@@ -35,7 +37,7 @@ final class BreakerBypass {
         for (int i = advisors - 1; i >= 0; i--) {
             if (isBreaker(proxy.getAdvisors()[i].getAdvice())) {
                 proxy.addAdvisor(i + 1, new GuardAdvisor(guards, call -> pickUp(call, guards, beanClass)));
-                proxy.addAdvisor(i, new GuardAdvisor(guards, BreakerBypass::deliver));
+                proxy.addAdvisor(i, new GuardAdvisor(guards, call -> deliver(call, guards, beanClass)));
             }
         }
     }
@@ -58,26 +60,39 @@ final class BreakerBypass {
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
         // An earlier try's refusal does not speak for this one.
         call.setUserAttribute(CARRIED, null);
+        Signature signature = signatureOf(call, guards, beanClass);
         try {
-            return call.proceed();
+            return signature.isReactive() ? Reactive.pickUp(call, signature, call.proceed()) : call.proceed();
         } catch (Throwable thrown) {
-            if (!(thrown instanceof IdempotencyException) && call.getUserAttribute(REPLAYED) == null) {
+            if (!carries(call, thrown)) {
                 throw thrown;
             }
-            call.setUserAttribute(CARRIED, thrown);
-            return Objects.requireNonNull(guards.find(call.getMethod(), beanClass))
-                    .signature
-                    .standIn();
+            return signature.isReactive() ? Reactive.pickUp(call, signature, null) : signature.standIn();
         }
     }
 
+    private static boolean carries(ProxyMethodInvocation call, Throwable thrown) {
+        boolean carries = thrown instanceof IdempotencyException || call.getUserAttribute(REPLAYED) != null;
+        call.setUserAttribute(CARRIED, carries ? thrown : null);
+        return carries;
+    }
+
+    private static Signature signatureOf(MethodInvocation call, Guards guards, Class<?> beanClass) {
+        return Objects.requireNonNull(guards.find(call.getMethod(), beanClass)).signature;
+    }
+
     @SuppressWarnings("FutureReturnValueIgnored") // It goes to the method's caller.
-    private static @Nullable Object deliver(MethodInvocation invocation) throws Throwable {
+    private static @Nullable Object deliver(MethodInvocation invocation, Guards guards, Class<?> beanClass)
+            throws Throwable {
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
         // An invocation shares its attributes with its clones, such as those that the breaker makes.
         Object value = call.invocableClone().proceed();
         if (call.getUserAttribute(CARRIED) instanceof Throwable carried) {
             throw carried;
+        }
+        Signature signature = signatureOf(call, guards, beanClass);
+        if (signature.isReactive()) {
+            return Reactive.deliver(call, signature, value);
         }
         if (!(value instanceof CompletableFuture<?> future)) {
             return value;
@@ -89,5 +104,23 @@ final class BreakerBypass {
             }
             return result;
         });
+    }
+
+    /** Apart, so that Reactor stays optional. */
+    private static final class Reactive {
+
+        static Object pickUp(ProxyMethodInvocation call, Signature signature, @Nullable Object returned) {
+            Flavour flavour = Flavour.of(signature.reactiveType());
+            return flavour.write(flavour.read(returned).onErrorComplete(thrown -> carries(call, thrown)));
+        }
+
+        static Object deliver(ProxyMethodInvocation call, Signature signature, @Nullable Object returned) {
+            Flavour flavour = Flavour.of(signature.reactiveType());
+            return flavour.write(flavour.read(returned).switchIfEmpty(Flux.defer(() -> {
+                Object carried = call.getUserAttribute(CARRIED);
+                call.setUserAttribute(CARRIED, null);
+                return carried instanceof Throwable thrown ? Flux.error(thrown) : Flux.empty();
+            })));
+        }
     }
 }

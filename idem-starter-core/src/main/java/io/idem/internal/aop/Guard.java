@@ -33,8 +33,8 @@ public final class Guard {
     final @Nullable Method recover;
     final @Nullable Duration retention;
     final @Nullable Duration waitFor;
-    final boolean handler;
-    final boolean listener;
+    public final boolean handler;
+    public final boolean listener;
     /** @throws IllegalArgumentException with the reason, if the annotation cannot work on this method */
     Guard(
             Signature signature,
@@ -95,6 +95,10 @@ public final class Guard {
         }
         if (takesKeyFromCurrentRequest() && (listener || signature.isAsync())) {
             throw new IllegalArgumentException(NO_REQUEST);
+        }
+        if (!handler && fingerprint == null && signature.takesReactiveArgument()) {
+            throw new IllegalArgumentException(
+                    "it has a reactive parameter, whose value a repeat's cannot be compared with; pass the value, or set fingerprint");
         }
         if (name.isEmpty() && (!handler || takesToken())) {
             throw new IllegalArgumentException("it needs a name, which keeps its keys apart from other operations'");

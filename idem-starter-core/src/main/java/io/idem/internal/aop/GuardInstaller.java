@@ -19,6 +19,7 @@ import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.core.Ordered;
+import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -39,6 +40,7 @@ public final class GuardInstaller
     private final GuardAdvisor placeholder;
     private final ConfigurableListableBeanFactory beans;
     private final Supplier<GuardedCalls> calls;
+    private final Supplier<ReactiveCalls> reactiveCalls;
 
     /** Singletons that were there before any bean was built, such as a test's mocks. */
     private Set<String> handedIn = Set.of();
@@ -52,6 +54,7 @@ public final class GuardInstaller
         this.beans = beans;
         // Late, so that the data source is not created before the other post-processors.
         this.calls = SingletonSupplier.of(() -> beans.getBean(GuardedCalls.class));
+        this.reactiveCalls = SingletonSupplier.of(() -> beans.getBean(ReactiveCalls.class));
     }
 
     @Override
@@ -90,10 +93,10 @@ public final class GuardInstaller
                 .filter(i -> advisors.get(i).getAdvice() instanceof TransactionInterceptor)
                 .toArray();
         guards.of(beanClass).values().forEach(guard -> checkOrder(guard, advisors.subList(0, place), beanClass));
-        GuardInterceptor interceptor = new GuardInterceptor(guards, calls, proxy, beanClass);
+        GuardInterceptor interceptor = new GuardInterceptor(guards, calls, reactiveCalls, proxy, beanClass);
         proxy.addAdvisor(
                 transactional.length == 0 ? place : transactional[transactional.length - 1] + 1,
-                new GuardAdvisor(guards, GuardInterceptor::passGate));
+                new GuardAdvisor(guards, interceptor::passGate));
         proxy.addAdvisor(transactional.length == 0 ? place : transactional[0], new GuardAdvisor(guards, interceptor));
         BreakerBypass.install(proxy, proxy.indexOf(interceptor), guards, beanClass);
     }
@@ -127,12 +130,19 @@ public final class GuardInstaller
             }
             for (Guard guard : guards.of(type).values()) {
                 if (guard.takesKeyFromCurrentRequest()
-                        && beans.getBeanNamesForType(HttpCall.Source.class).length == 0) {
+                        && beans.getBeanNamesForType(HttpCall.Source.class).length == 0
+                        && !(guards.isUnderWebFlux() && guard.signature.isReactive())) {
                     throw Guards.cannotGuard(guard.signature.method(), Guard.NO_REQUEST, null);
                 }
                 Method method = guard.signature.method();
                 if (missedThis(name) && !isGuarded(instance)) {
                     throw Guards.cannotGuard(method, CREATED_TOO_EARLY, null);
+                }
+                if (guard.signature.isReactive()
+                        && instance instanceof Advised proxy
+                        && Placement.opensTransaction(List.of(proxy.getAdvisors()), method, type)
+                        && beans.getBeanNamesForType(ReactiveTransactionManager.class).length == 0) {
+                    throw Guards.cannotGuard(method, ReactiveCalls.BLOCKING_TRANSACTION, null);
                 }
                 if (guard.takesToken()) {
                     beans.getBean(Tokens.class).checkStore();

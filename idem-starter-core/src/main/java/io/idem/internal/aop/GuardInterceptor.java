@@ -1,7 +1,7 @@
 package io.idem.internal.aop;
 
-import io.idem.internal.blocking.Engine;
-import io.idem.internal.blocking.GuardedCall;
+import io.idem.internal.engine.Engine;
+import io.idem.internal.engine.GuardedCall;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +23,20 @@ final class GuardInterceptor implements MethodInterceptor {
 
     private final Guards guards;
     private final Supplier<GuardedCalls> calls;
+    private final Supplier<ReactiveCalls> reactiveCalls;
     private final Advised proxy;
     private final Class<?> beanClass;
 
     /** Filled at the first call, when every post-processor has added its advice. */
     private final Map<Method, Guarded> methods = new ConcurrentHashMap<>();
 
-    GuardInterceptor(Guards guards, Supplier<GuardedCalls> calls, Advised proxy, Class<?> beanClass) {
+    GuardInterceptor(
+            Guards guards,
+            Supplier<GuardedCalls> calls,
+            Supplier<ReactiveCalls> reactiveCalls,
+            Advised proxy,
+            Class<?> beanClass) {
+        this.reactiveCalls = reactiveCalls;
         this.guards = guards;
         this.calls = calls;
         this.proxy = proxy;
@@ -40,6 +47,9 @@ final class GuardInterceptor implements MethodInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Guarded method = methods.computeIfAbsent(invocation.getMethod(), this::look);
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
+        if (method.guard().signature.isReactive()) {
+            return reactiveCalls.get().run(method.guard(), method.placement(), call);
+        }
         Engine.Answer answer = calls.get().run(method.guard(), method.placement(), call);
         if (answer.replayed()) {
             BreakerBypass.noteReplay(call);
@@ -54,7 +64,12 @@ final class GuardInterceptor implements MethodInterceptor {
         };
     }
 
-    static @Nullable Object passGate(MethodInvocation invocation) throws Throwable {
+    @Nullable
+    Object passGate(MethodInvocation invocation) throws Throwable {
+        Guarded method = methods.computeIfAbsent(invocation.getMethod(), this::look);
+        if (method.guard().signature.isReactive()) {
+            return ReactiveCalls.passGate(method.guard(), method.placement(), (ProxyMethodInvocation) invocation);
+        }
         return ((ProxyMethodInvocation) invocation).getUserAttribute(GATE) instanceof GuardedCall.Gate gate
                 ? gate.pass(invocation::proceed)
                 : invocation.proceed();

@@ -3,10 +3,11 @@ package io.idem.internal.aop;
 import io.idem.IdempotencyException.KeyMissing;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.WhenInDoubt;
-import io.idem.internal.blocking.Engine;
-import io.idem.internal.blocking.GuardedCall;
-import io.idem.internal.blocking.ValueResults;
 import io.idem.internal.codec.StoredValues;
+import io.idem.internal.engine.Engine;
+import io.idem.internal.engine.GuardedCall;
+import io.idem.internal.engine.Results;
+import io.idem.internal.engine.ValueResults;
 import io.idem.internal.key.Callers;
 import io.idem.internal.key.Identities;
 import io.idem.internal.key.Identity;
@@ -65,13 +66,19 @@ public record GuardedCalls(
                 name,
                 () -> new GuardedCall(
                         key.identify(name, identities, tokens, callers),
-                        unbound == null ? options(name, guard, invocation, http) : onlyWaiting(guard),
+                        unbound == null
+                                ? options(
+                                        name,
+                                        guard,
+                                        arguments,
+                                        http,
+                                        guard.recover == null
+                                                ? null
+                                                : recovery(guard.signature, guard.recover, invocation))
+                                : onlyWaiting(guard),
                         advice,
                         placement.ownTransaction(),
-                        http != null
-                                ? http.results(name, placement, invocation.getProxy())
-                                : new ValueResults(
-                                        values, name, guard.signature.returnType(), guard.signature.isAsync()),
+                        results(name, guard, placement, http, invocation.getProxy()),
                         null));
         // The container itself acknowledges for a listener that returns a future.
         Acknowledgements.Delivery delivery =
@@ -88,7 +95,7 @@ public record GuardedCalls(
         return answer;
     }
 
-    private static String nameOf(Guard guard, @Nullable HttpCall http) {
+    static String nameOf(Guard guard, @Nullable HttpCall http) {
         if (!guard.name.isEmpty()) {
             return guard.name;
         }
@@ -100,9 +107,18 @@ public record GuardedCalls(
         return http.routes().get(0).name();
     }
 
-    private static GuardedCall.Options options(
-            String name, Guard guard, ProxyMethodInvocation invocation, @Nullable HttpCall http) {
-        @Nullable Object[] arguments = invocation.getArguments();
+    Results results(String name, Guard guard, Placement placement, @Nullable HttpCall http, Object proxy) {
+        return http != null
+                ? http.results(name, placement, proxy)
+                : new ValueResults(values, name, guard.signature.returnType(), guard.signature.isAsync());
+    }
+
+    static GuardedCall.Options options(
+            String name,
+            Guard guard,
+            @Nullable Object[] arguments,
+            @Nullable HttpCall http,
+            GuardedCall.@Nullable Recovery recovery) {
         String lock = guard.lock == null ? null : guard.lock.text(arguments);
         if (guard.lock != null && lock == null) {
             throw new KeyMissing("lock", name);
@@ -114,12 +130,12 @@ public record GuardedCalls(
                 value -> Signature.hasErrors(arguments)
                         || (guard.unless != null && guard.unless.holds(arguments, value)),
                 lock,
-                guard.recover == null ? null : recovery(guard.signature, guard.recover, invocation),
+                recovery,
                 guard.annotation.whenInDoubt(),
                 List.of(guard.annotation.inDoubtFor()));
     }
 
-    private static GuardedCall.Options onlyWaiting(Guard guard) {
+    static GuardedCall.Options onlyWaiting(Guard guard) {
         return new GuardedCall.Options(
                 guard.retention, waitOf(guard), value -> false, null, null, WhenInDoubt.REJECT, List.of());
     }

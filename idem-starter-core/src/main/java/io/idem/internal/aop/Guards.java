@@ -2,6 +2,7 @@ package io.idem.internal.aop;
 
 import io.idem.IdempotencySetupException;
 import io.idem.Idempotent;
+import io.idem.internal.codec.Futures;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -10,11 +11,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.core.annotation.MergedAnnotation;
@@ -23,6 +27,8 @@ import org.springframework.expression.spel.support.StandardEvaluationContext;
 import org.springframework.stereotype.Controller;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.bind.annotation.RequestMapping;
 
 /** The guarded methods of each bean class. */
 public final class Guards {
@@ -39,13 +45,17 @@ public final class Guards {
     private final Map<Class<?>, Map<Method, Guard>> byClass = new ConcurrentHashMap<>();
     private final Set<String> tokenOperations = ConcurrentHashMap.newKeySet();
     private final StandardEvaluationContext expressions = new StandardEvaluationContext();
+    private final Supplier<Guard> wholeRoute =
+            SingletonSupplier.of(() -> guard(ClassUtils.getMethod(Route.class, "handle"), Route.class, DEFAULTS, true));
     private final Environment environment;
     private final boolean hasRules;
+    private final boolean webFlux;
 
     /** @param hasRules whether there are path rules, which may match any handler */
-    public Guards(ConfigurableBeanFactory beans, Environment environment, boolean hasRules) {
+    public Guards(ConfigurableBeanFactory beans, Environment environment, boolean hasRules, boolean webFlux) {
         this.environment = environment;
         this.hasRules = hasRules;
+        this.webFlux = webFlux;
         expressions.setBeanResolver(new BeanFactoryResolver(beans));
     }
 
@@ -56,6 +66,25 @@ public final class Guards {
         }
         Guard guard = guards.get(method);
         return guard != null ? guard : guards.get(AopUtils.getMostSpecificMethod(method, beanClass));
+    }
+
+    public boolean isUnderWebFlux() {
+        return webFlux;
+    }
+
+    /** Those of the beans that have been read so far. */
+    public Stream<Guard> all() {
+        return byClass.values().stream().flatMap(guards -> guards.values().stream());
+    }
+
+    /** Under WebFlux, a rule guards a handler with a plain return type from outside, as it does a functional route. */
+    public boolean isGuardedWithoutProxy(Method handler) {
+        return webFlux && !KotlinDetector.isSuspendingFunction(handler) && !Futures.isReactive(handler.getReturnType());
+    }
+
+    /** A rule's guard for a route that has no method to advise. */
+    public Guard wholeRoute() {
+        return wholeRoute.get();
     }
 
     public Set<String> tokenOperations() {
@@ -72,7 +101,7 @@ public final class Guards {
         return known != null ? known : byClass.computeIfAbsent(ClassUtils.getUserClass(beanClass), this::parse);
     }
 
-    static IdempotencySetupException cannotGuard(Method method, String reason, @Nullable Throwable cause) {
+    public static IdempotencySetupException cannotGuard(Method method, String reason, @Nullable Throwable cause) {
         return new IdempotencySetupException(
                 "@Idempotent cannot work on " + ClassUtils.getQualifiedMethodName(method) + ": " + reason + ".",
                 "Correct the method or its annotation.",
@@ -100,7 +129,7 @@ public final class Guards {
             try {
                 if (annotation != null) {
                     guards.put(method, guard(method, type, annotation, false));
-                } else if (openToRules && Signature.isHandler(method)) {
+                } else if (openToRules && Signature.isHandler(method) && !isGuardedWithoutProxy(method)) {
                     guards.put(method, guard(method, type, DEFAULTS, true));
                 }
             } catch (IllegalArgumentException e) {
@@ -137,5 +166,10 @@ public final class Guards {
             // A library's class whose methods name an absent optional type. Spring could not proxy it either.
             return List.of();
         }
+    }
+
+    private interface Route {
+        @RequestMapping
+        void handle();
     }
 }

@@ -1,6 +1,6 @@
 package io.idem.internal.aop;
 
-import io.idem.internal.blocking.Results;
+import io.idem.internal.engine.Results;
 import io.idem.spi.Bytes;
 import java.time.Duration;
 import java.util.List;
@@ -61,6 +61,9 @@ public interface HttpCall {
     /** Set where the arguments could not be bound. The call may then be answered, and must throw this in place of running. */
     @Nullable
     Exception bindingFailure();
+
+    /** A reactive call has failed, and the application's exception handlers are next. */
+    default void failed(Throwable failure) {}
 
     /** The proxy is the one that idem's advice is in. */
     Results results(String operation, Placement placement, Object proxy);

@@ -1,7 +1,7 @@
 package io.idem.internal.aop;
 
-import io.idem.internal.blocking.Engine;
-import io.idem.internal.blocking.GuardedCall;
+import io.idem.internal.engine.Engine;
+import io.idem.internal.engine.GuardedCall;
 import io.idem.internal.messaging.Acknowledgements.Delivery;
 import org.jspecify.annotations.Nullable;
 

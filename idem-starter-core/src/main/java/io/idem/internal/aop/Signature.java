@@ -8,9 +8,9 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodParameter;
-import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedMethod;
 import org.springframework.core.annotation.MergedAnnotations;
@@ -38,10 +37,15 @@ public final class Signature {
     private final boolean async;
     private final int[] requestArguments;
 
+    /** The reactive type that advice sees the method return, if any. For a {@code suspend} function that is a {@code Mono}. */
+    private final @Nullable Class<?> reactiveType;
+
     Signature(Method method, Class<?> beanClass) {
         this.method = method;
         this.beanClass = beanClass;
-        this.returnType = GenericTypeResolver.resolveType(method.getGenericReturnType(), beanClass);
+        Type declared = declaredBy(method, beanClass);
+        this.reactiveType = ReactiveTypes.seenByAdvice(method, declared);
+        this.returnType = reactiveType == null ? declared : ReactiveTypes.resultOf(declared);
         this.future = Futures.isFuture(returnType);
         this.async = has("org.springframework.scheduling.annotation.Async");
         this.valueType = Futures.valueType(returnType);
@@ -49,6 +53,15 @@ public final class Signature {
         this.requestArguments = IntStream.range(0, parameters.length)
                 .filter(i -> Arguments.isPartOfRequest(parameters[i]))
                 .toArray();
+    }
+
+    /** For a {@code suspend} function, the type that Kotlin shows. */
+    private static Type declaredBy(Method method, Class<?> beanClass) {
+        return GenericTypeResolver.resolveType(
+                KotlinDetector.isSuspendingFunction(method)
+                        ? new MethodParameter(method, -1).getGenericParameterType()
+                        : method.getGenericReturnType(),
+                beanClass);
     }
 
     static boolean isHandler(Method method) {
@@ -77,9 +90,17 @@ public final class Signature {
         return method;
     }
 
-    /** The declared type of the result; for a future, of its value. */
+    /** The declared type of the result: for a future or a {@code Mono} that of its value, and for a {@code Flux} a list. */
     public Type valueType() {
         return valueType;
+    }
+
+    public boolean isReactive() {
+        return reactiveType != null;
+    }
+
+    Class<?> reactiveType() {
+        return Objects.requireNonNull(reactiveType);
     }
 
     public boolean returnsFuture() {
@@ -103,7 +124,7 @@ public final class Signature {
         return returnType;
     }
 
-    boolean returnsNothing() {
+    public boolean returnsNothing() {
         return valueType == void.class || valueType == Void.class;
     }
 
@@ -120,6 +141,11 @@ public final class Signature {
                 .toList();
     }
 
+    /** Such an argument has no value yet that a repeat's could be compared with. */
+    boolean takesReactiveArgument() {
+        return IntStream.of(requestArguments).anyMatch(index -> Futures.isReactive(method.getParameterTypes()[index]));
+    }
+
     static boolean hasErrors(@Nullable Object[] arguments) {
         return Arrays.stream(arguments).anyMatch(argument -> argument instanceof Errors errors && errors.hasErrors());
     }
@@ -129,11 +155,17 @@ public final class Signature {
             throw new IllegalArgumentException("the method is private, static or final, so no proxy can guard it");
         }
         ResolvableType returned = ResolvableType.forType(returnType);
-        boolean wrapsStream = returned.toClass().getName().equals("org.springframework.http.ResponseEntity")
-                && isReactive(returned.getGeneric(0).toClass());
-        if (KotlinDetector.isSuspendingFunction(method) || isReactive(returned.toClass()) || wrapsStream) {
-            throw new IllegalArgumentException("its return type is reactive, so it returns before its work is done;"
-                    + " return a value or a CompletableFuture");
+        boolean wrapsStream = reactiveType == null
+                && returned.toClass().getName().equals("org.springframework.http.ResponseEntity")
+                && Futures.isReactive(returned.getGeneric(0).toClass());
+        if (Futures.isReactive(returned.toClass()) || wrapsStream || (reactiveType != null && (future || async))) {
+            throw new IllegalArgumentException(
+                    "its return type is reactive in a way that idem does not follow; return a Mono, a Flux"
+                            + " or a Flow of plain values, or a Mono<ResponseEntity>, and leave @Async out");
+        }
+        if (reactiveType != null && returnType.getTypeName().contains(".DataBuffer")) {
+            throw new IllegalArgumentException(
+                    "its buffers cannot be held; return byte arrays, or a Mono<ResponseEntity> with that body");
         }
         if (Stream.concat(Stream.of(method.getParameterTypes()), Stream.of(method.getReturnType()))
                 .anyMatch(each -> each.getSimpleName().endsWith("StreamObserver"))) {
@@ -149,26 +181,30 @@ public final class Signature {
         }
     }
 
-    private static boolean isReactive(Class<?> type) {
-        return Flow.Publisher.class.isAssignableFrom(type)
-                || (!Futures.isFuture(type)
-                        && ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null);
-    }
-
     Method recoverMethod(String name) {
         Method recover = ReflectionUtils.findMethod(beanClass, name, method.getParameterTypes());
         if (recover == null) {
             throw new IllegalArgumentException("recover names '" + name + "', but " + beanClass.getSimpleName()
                     + " has no such method with the same parameters");
         }
-        ResolvableType returned = ResolvableType.forMethodReturnType(recover, beanClass);
+        ResolvableType declared = ResolvableType.forType(declaredBy(recover, beanClass));
+        boolean suspends = KotlinDetector.isSuspendingFunction(recover);
+        ResolvableType found = suspends ? declared : declared.getGeneric(0);
         ResolvableType wanted = valueType instanceof Class<?> plain
                 ? ResolvableType.forClass(ClassUtils.resolvePrimitiveIfNecessary(plain))
                 : ResolvableType.forType(valueType);
-        if (returned.toClass() != Optional.class
-                || !(returnsNothing() || wanted.isAssignableFrom(returned.getGeneric(0)))) {
+        String holder = isReactive() ? "reactor.core.publisher.Mono" : Optional.class.getName();
+        if (!(suspends || declared.toClass().getName().equals(holder))
+                || !(returnsNothing() || wanted.isAssignableFrom(found))) {
+            throw new IllegalArgumentException("recover names '" + name + "', which returns " + declared + " and not "
+                    + (suspends ? wanted + "?" : ClassUtils.getShortName(holder) + "<" + wanted + ">"));
+        }
+        if (isReactive()
+                && returnsNothing()
+                && found.toClass().getName().matches("(java.lang.)?([Vv]oid|[Bb]oolean)|kotlin.Unit")) {
             throw new IllegalArgumentException(
-                    "recover names '" + name + "', which returns " + returned + " and not Optional<" + wanted + ">");
+                    "recover names '" + name + "', whose " + found + " cannot tell a call that is done from"
+                            + " one that is not; have it give what the call has made, such as an id, or nothing");
         }
         ReflectionUtils.makeAccessible(recover);
         return recover;

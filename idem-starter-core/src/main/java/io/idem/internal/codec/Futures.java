@@ -2,6 +2,8 @@ package io.idem.internal.codec;
 
 import java.lang.reflect.Type;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Flow;
+import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 
 /** Return types that stand for a value still to come. */
@@ -13,6 +15,13 @@ public final class Futures {
     public static boolean isFuture(Type type) {
         Class<?> raw = ResolvableType.forType(type).toClass();
         return raw != Object.class && raw.isAssignableFrom(CompletableFuture.class);
+    }
+
+    /** Any type whose work begins only when somebody subscribes to it. */
+    public static boolean isReactive(Class<?> type) {
+        return Flow.Publisher.class.isAssignableFrom(type)
+                || (!isFuture(type)
+                        && ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null);
     }
 
     /** The type of a future's value; any other type itself. */

@@ -24,35 +24,46 @@ public final class Callers {
         this.requests = requests;
     }
 
-    public Caller current(KeyScope scope) {
+    /** Reads this thread's state. */
+    public Sender sender() {
         RequestFacts request = requests.current();
+        return new Sender(
+                resolver == null ? null : resolver.currentCaller(),
+                resolver == null ? Principals.current(request) : null,
+                !StringUtils.hasText(header) || request == null ? null : request.header(header),
+                request == null ? "" : request.address(),
+                request == null ? () -> Caller.named(null, null, "") : request::unidentified);
+    }
+
+    public Caller current(KeyScope scope) {
+        Origin origin = Origin.current();
+        Sender sender = origin != null ? origin.sender() : sender();
         if (resolver != null) {
-            return caller(resolver.currentCaller(), null, request);
+            return caller(sender.resolved(), null, sender);
         }
-        Principal principal = Principals.current(request);
-        String value = !StringUtils.hasText(header) || request == null ? null : request.header(header);
+        Principal principal = sender.principal();
+        String value = sender.header();
         String suffix = StringUtils.hasText(value)
                 ? "#" + new Digest().add(value).shortened().hex()
                 : "";
         if (principal == null) {
-            return caller(suffix, null, request);
+            return caller(suffix, null, sender);
         }
         Object nameless = Principals.namelessUserIn(principal);
         return nameless == null
-                ? caller(Objects.toString(principal.getName(), "") + suffix, Principals.issuerOf(principal), request)
-                : withoutName(nameless, suffix, scope, request);
+                ? caller(Objects.toString(principal.getName(), "") + suffix, Principals.issuerOf(principal), sender)
+                : withoutName(nameless, suffix, scope, sender);
     }
 
-    private static Caller caller(@Nullable String name, @Nullable String issuer, @Nullable RequestFacts request) {
-        if (StringUtils.hasText(name)) {
-            return Caller.named(name, issuer, request == null ? "" : request.address());
-        }
-        return request == null ? Caller.named(null, null, "") : request.unidentified();
+    private static Caller caller(@Nullable String name, @Nullable String issuer, Sender sender) {
+        return StringUtils.hasText(name)
+                ? Caller.named(name, issuer, sender.address())
+                : sender.unidentified().get();
     }
 
     /** Somebody has signed in, so the answer is not for everybody. The caller's header is not enough: many may share it. */
-    private Caller withoutName(Object user, String suffix, KeyScope scope, @Nullable RequestFacts request) {
-        Caller known = caller(null, null, request);
+    private Caller withoutName(Object user, String suffix, KeyScope scope, Sender sender) {
+        Caller known = sender.unidentified().get();
         if (scope == KeyScope.GLOBAL) {
             return known;
         }

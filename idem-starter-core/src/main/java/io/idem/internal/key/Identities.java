@@ -7,6 +7,7 @@ import io.idem.spi.Bytes;
 import io.idem.spi.Label;
 import java.util.Objects;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
 import org.springframework.util.StringUtils;
 
@@ -17,22 +18,33 @@ public record Identities(String namespace, IdempotencyTenantResolver tenants) {
     private static final int MIN_SHARED_KEY_LENGTH = 20;
 
     private static final String EVERYBODY = "";
+    private static final IdempotencyTenantResolver NO_TENANTS = () -> null;
 
     /** The ids that belong to no tenant. */
     public Identities(String namespace) {
-        this(namespace, () -> null);
+        this(namespace, NO_TENANTS);
     }
 
     public Bytes recordId(String operation, String keySpace, String key) {
         Digest id = new Digest().add(namespace).add(operation).add(keySpace).add(key);
-        String tenant = tenants.currentTenant();
+        String tenant = tenant();
         return (StringUtils.hasText(tenant) ? id.add(tenant) : id).full();
     }
 
     /** A caller's or a resource's name as a person reads it, after this thread's tenant. */
     public String inTenant(String name) {
-        String tenant = tenants.currentTenant();
+        String tenant = tenant();
         return StringUtils.hasText(tenant) ? "[" + tenant + "] " + name : name;
+    }
+
+    private @Nullable String tenant() {
+        Origin origin = Origin.current();
+        return origin == null || tenants == NO_TENANTS ? tenants.currentTenant() : origin.tenant();
+    }
+
+    public static String traceId() {
+        Origin origin = Origin.current();
+        return origin != null ? origin.traceId() : Objects.toString(MDC.get("traceId"), "");
     }
 
     public Identity ofHeader(String operation, String key, KeyScope scope, Caller caller, Bytes fingerprint) {
@@ -82,7 +94,7 @@ public record Identities(String namespace, IdempotencyTenantResolver tenants) {
     }
 
     private Label label(String operation, String key, String caller) {
-        return new Label(namespace, operation, key, inTenant(caller), Objects.toString(MDC.get("traceId"), ""));
+        return new Label(namespace, operation, key, inTenant(caller), traceId());
     }
 
     private static String nameOf(Caller caller) {

@@ -2,6 +2,7 @@ package io.idem.internal.observation;
 
 import io.idem.internal.key.Identity;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Hears of each call. No method may throw. */
@@ -23,9 +24,21 @@ public interface CallListener {
 
     Span started(String operation);
 
+    /** For a call that ends on another thread. The parent is the observation in its subscriber's context, if any. */
+    default Span startedDetached(String operation, @Nullable Object parent) {
+        return started(operation);
+    }
+
     static Span startAll(List<CallListener> listeners, String operation) {
-        List<Span> spans =
-                listeners.stream().map(listener -> listener.started(operation)).toList();
+        return all(listeners, listener -> listener.started(operation));
+    }
+
+    static Span startAllDetached(List<CallListener> listeners, String operation, @Nullable Object parent) {
+        return all(listeners, listener -> listener.startedDetached(operation, parent));
+    }
+
+    private static Span all(List<CallListener> listeners, Function<CallListener, Span> start) {
+        List<Span> spans = listeners.stream().map(start).toList();
         return (identity, ran, failure) -> spans.forEach(span -> span.ended(identity, ran, failure));
     }
 }

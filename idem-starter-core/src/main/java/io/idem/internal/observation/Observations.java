@@ -4,6 +4,8 @@ import io.idem.IdempotencyException;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 
 /** One observation for each call. Its tags name no key and no caller; the record's id goes to traces only. */
@@ -20,15 +22,26 @@ public final class Observations implements CallListener {
 
     @Override
     public Span started(String operation) {
+        return start(operation, null, Observation::openScope);
+    }
+
+    @Override
+    public Span startedDetached(String operation, @Nullable Object parent) {
+        return start(operation, parent, observation -> Observation.Scope.NOOP);
+    }
+
+    private Span start(String operation, @Nullable Object parent, Function<Observation, Observation.Scope> opener) {
         Observation observation = Observation.createNotStarted("idem.calls", registry);
         if (observation.isNoop()) {
             return Span.NONE;
         }
-        Observation.Scope scope = observation
+        if (parent instanceof Observation outer) {
+            observation.parentObservation(outer);
+        }
+        Observation.Scope scope = opener.apply(observation
                 .contextualName("idem " + operation)
                 .lowCardinalityKeyValue("operation", operation)
-                .start()
-                .openScope();
+                .start());
         return (identity, ran, failure) -> {
             scope.close();
             String refusal = failure instanceof IdempotencyException refused ? refused.code() : "none";

@@ -6,12 +6,17 @@ import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTimeoutException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** What an exception says about a database's work. */
 public final class DatabaseFailures {
 
     private static final String DAO = "org.springframework.dao.";
+    static final String R2DBC = "io.r2dbc.spi.R2dbcException";
 
     /** SQL states with which a database turns a commit down: bad data, a constraint, a conflict, a trigger. */
     private static final Set<String> REFUSING_STATES = Set.of("22", "23", "27", "40", "42", "44", "45", "P0");
@@ -30,6 +35,7 @@ public final class DatabaseFailures {
         return Causes.of(failure)
                 .anyOf(
                         "java.sql.SQLException",
+                        R2DBC,
                         DAO,
                         "org.springframework.transaction.",
                         "jakarta.persistence.",
@@ -37,8 +43,37 @@ public final class DatabaseFailures {
                         "org.jooq.");
     }
 
+    /**
+     * An R2DBC driver's failure as the JDBC one that says the same. Only an error with a state is the server's answer: after
+     * any other, the statement may have run.
+     */
+    public static SQLException asSql(Throwable failure) {
+        Throwable drivers = Causes.of(failure).all().stream()
+                .filter(cause -> Causes.is(cause, R2DBC))
+                .findFirst()
+                .orElse(null);
+        if (drivers != null && property(drivers, "getSqlState") instanceof String state && !state.equals("H1000")) {
+            return new SQLException(
+                    drivers.getMessage(),
+                    state,
+                    (Integer) Objects.requireNonNull(property(drivers, "getErrorCode")),
+                    failure);
+        }
+        return new SQLException(failure.getMessage(), "08006", failure);
+    }
+
+    private static @Nullable Object property(Throwable drivers, String getter) {
+        return ReflectionUtils.invokeMethod(ClassUtils.getMethod(drivers.getClass(), getter), drivers);
+    }
+
+    /** With an R2DBC failure as its JDBC twin before it. */
+    static Causes causesOf(Throwable failure) {
+        Causes causes = Causes.of(failure);
+        return causes.anyOf(R2DBC) && !causes.any(SQLException.class::isInstance) ? Causes.of(asSql(failure)) : causes;
+    }
+
     public static boolean isUniqueViolation(Throwable failure) {
-        return Causes.of(failure)
+        return causesOf(failure)
                 .any(cause -> Causes.is(cause, DAO + "DuplicateKeyException")
                         || (cause instanceof SQLException sql
                                 && (stateOf(sql).equals(UNIQUE_VIOLATION)
@@ -47,7 +82,11 @@ public final class DatabaseFailures {
 
     /** Whether a commit that failed with this is known to have rolled back. */
     public static boolean isRefusedCommit(Throwable failure) {
-        Causes causes = Causes.of(failure);
+        Causes causes = causesOf(failure);
+        // PostgreSQL's driver says so when the server has answered a commit by rolling back.
+        if (causes.any(cause -> cause.getClass().getName().endsWith("$PostgresqlRollbackException"))) {
+            return true;
+        }
         if (causes.any(IOException.class::isInstance)) {
             return false;
         }

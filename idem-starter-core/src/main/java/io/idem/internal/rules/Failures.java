@@ -111,8 +111,9 @@ public final class Failures {
             if (neverSent(causes)) {
                 continue;
             }
-            if (causes.any(SQLException.class::isInstance)) {
-                if (causes.any(cause -> cause instanceof SQLException sql && DatabaseFailures.isCutOff(sql))) {
+            if (causes.anyOf("java.sql.SQLException", DatabaseFailures.R2DBC)) {
+                if (DatabaseFailures.causesOf(causes.all().get(0))
+                        .any(cause -> cause instanceof SQLException sql && DatabaseFailures.isCutOff(sql))) {
                     silences.add(Silence.DATABASE);
                 }
             } else if (causes.any(Failures::cutOff)) {

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.Problems;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.http.HttpHeaders;
@@ -7,12 +8,10 @@ import org.springframework.http.HttpHeaders;
 /** The headers with which idem tells a client what has happened. */
 final class ClientHeaders {
 
-    private static final String REPLAYED = "Idempotent-Replayed";
-
     private ClientHeaders() {}
 
     static void markReplayed(HttpServletRequest request, HttpServletResponse response) {
-        set(REPLAYED, "true", request, response);
+        set(Problems.REPLAYED_HEADER, "true", request, response);
     }
 
     /** Naming it lets in no origin that the application's CORS settings keep out. */

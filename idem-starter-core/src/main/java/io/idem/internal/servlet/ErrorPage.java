@@ -1,5 +1,9 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.Closing;
+import io.idem.internal.http.Head;
+import io.idem.internal.http.Limits;
+import io.idem.internal.http.StoredResponse;
 import io.idem.spi.Bytes;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -36,8 +40,8 @@ record ErrorPage(Head before, @Nullable Bytes checkedValue, CompletableFuture<By
         page.hold(limits);
         try {
             chain.doFilter(request, page);
-            StoredResponse sent = StoredResponse.capture(page, awaited.before, awaited.checkedValue);
-            Bytes bytes = sent == null || page.closing() != HeldResponse.Closing.NONE ? null : sent.toBytes();
+            StoredResponse sent = page.toStored(awaited.before, awaited.checkedValue);
+            Bytes bytes = sent == null || page.closing() != Closing.NONE ? null : sent.toBytes();
             if (bytes != null) {
                 awaited.result.complete(bytes);
             }

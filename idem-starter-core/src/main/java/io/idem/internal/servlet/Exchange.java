@@ -3,7 +3,10 @@ package io.idem.internal.servlet;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
 import io.idem.internal.aop.Placement;
-import io.idem.internal.blocking.Results;
+import io.idem.internal.engine.Results;
+import io.idem.internal.http.Buffers;
+import io.idem.internal.http.HandlerValues;
+import io.idem.internal.http.RequestOnRoute;
 import io.idem.spi.Bytes;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.http.HttpServletRequest;
@@ -43,11 +46,13 @@ final class Exchange implements HttpCall {
         this.handler = handler;
         this.guard = guard;
         this.terms = terms;
-        this.routes = RequestOnRoute.all(ends, shared.routes().of(guard));
+        this.routes = RequestOnRoute.all(
+                new ReceivedServletRequest(ends.kept(), ends.request()),
+                shared.routes().of(handler));
     }
 
     void open() {
-        if (!isMultipart() && (guard.fingerprintsRequest() || Forms.isForm(ends.kept()))) {
+        if (!isMultipart() && (guard.fingerprintsRequest() || ServletForms.isForm(ends.kept()))) {
             ends.kept().keepBody(shared.limits(), this::fingerprintEarly);
         }
         ends.held().hold(shared.limits());
@@ -84,7 +89,7 @@ final class Exchange implements HttpCall {
     @Override
     public @Nullable String clientKey() {
         ends.kept().takeForm();
-        return Forms.clientKey(ends.request(), terms.header());
+        return ServletForms.clientKey(ends.request(), terms.header());
     }
 
     @Override
@@ -107,7 +112,7 @@ final class Exchange implements HttpCall {
     @Override
     public Results results(String operation, Placement placement, Object proxy) {
         // Retry advice further out may call the handler again.
-        withCapture(ResponseCapture::drop);
+        withCapture(ServletCapture::drop);
         // A second proxy around idem's has advice that idem cannot see.
         boolean advisedOutside = placement.advisedOutside() || handler.getBean() != proxy;
         HandlerCall next = new HandlerCall(
@@ -125,7 +130,7 @@ final class Exchange implements HttpCall {
         return exchange == null ? null : exchange.call;
     }
 
-    void withCapture(Consumer<ResponseCapture> step) {
+    void withCapture(Consumer<ServletCapture> step) {
         HandlerCall current = call;
         if (current != null) {
             current.withCapture(step);

@@ -3,6 +3,10 @@ package io.idem.internal.servlet;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall.Terms;
 import io.idem.internal.codec.StoredValues;
+import io.idem.internal.http.Forms;
+import io.idem.internal.http.GuardedRoutes;
+import io.idem.internal.http.HandlerTerms;
+import io.idem.internal.http.Limits;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -54,7 +58,7 @@ public record ExchangeStarter(
 
     /** Asking for a form's field would take its bytes from a handler that reads them, so that is left until later. */
     private boolean mayHaveKeyField(HttpServletRequest request) {
-        return (Forms.isForm(request) && request.getContentLengthLong() <= limits.requestBytes())
+        return (ServletForms.isForm(request) && request.getContentLengthLong() <= limits.requestBytes())
                 || request.getParameter(Forms.KEY_FIELD) != null;
     }
 }

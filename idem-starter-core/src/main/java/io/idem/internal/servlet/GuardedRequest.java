@@ -2,6 +2,9 @@ package io.idem.internal.servlet;
 
 import io.idem.IdempotencyException.RequestTooLarge;
 import io.idem.IdempotencyException.StoreUnavailable;
+import io.idem.internal.http.Buffers;
+import io.idem.internal.http.Limits;
+import io.idem.internal.http.Spool;
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.RequestDispatcher;
 import jakarta.servlet.ServletInputStream;
@@ -13,7 +16,6 @@ import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A request whose body can be read by both the handler and the fingerprint. It does nothing until told to keep it. */
@@ -71,7 +73,7 @@ final class GuardedRequest extends HttpServletRequestWrapper {
             for (int count; into.size() <= within.requestBytes() && (count = in.read(piece)) >= 0; ) {
                 into.write(piece, 0, count);
             }
-            if (into.size() > 0 && into.size() <= within.requestBytes() && Forms.isPostedForm(this)) {
+            if (into.size() > 0 && into.size() <= within.requestBytes() && ServletForms.isPostedForm(this)) {
                 // Its fields stay on the heap until the request ends.
                 Buffers.Turn turn = within.buffers().work.awaitTurn(into.size());
                 formsTurn = turn;
@@ -88,18 +90,13 @@ final class GuardedRequest extends HttpServletRequestWrapper {
     /** Waits for room to work on the whole body. */
     Buffers.Turn awaitTurn() throws IOException {
         long size = body().size();
-        Buffers.Turn turn = Objects.requireNonNull(limits).buffers().work.awaitTurn(formsTurn != null ? 0 : size);
-        if (!turn.granted()) {
-            throw new StoreUnavailable(
-                    new TimeoutException("Large guarded requests have filled their share of the heap"));
-        }
-        return turn;
+        return Objects.requireNonNull(limits).buffers().work.requireTurn(formsTurn != null ? 0 : size);
     }
 
     /** Reads a form before anybody asks for its fields, which leaves its bytes readable for a handler that checks them. */
     void takeForm() {
         try {
-            if (limits != null && Forms.isForm(this)) {
+            if (limits != null && ServletForms.isForm(this)) {
                 body();
             }
         } catch (IOException e) {

@@ -1,9 +1,12 @@
 package io.idem.internal.servlet;
 
-import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.internal.aop.Placement;
-import io.idem.internal.blocking.CallContext;
-import io.idem.internal.blocking.Results;
+import io.idem.internal.engine.CallContext;
+import io.idem.internal.engine.Results;
+import io.idem.internal.http.Buffers;
+import io.idem.internal.http.HandlerValues;
+import io.idem.internal.http.Head;
+import io.idem.internal.http.ResponseReplay;
 import io.idem.internal.rules.Ending;
 import io.idem.spi.Bytes;
 import java.io.IOException;
@@ -27,7 +30,7 @@ final class HandlerCall implements Results {
     /** The response before the handler touched it. */
     final Head before;
 
-    private volatile @Nullable ResponseCapture capture;
+    private volatile @Nullable ServletCapture capture;
     private @Nullable ResponseReplay replay;
 
     HandlerCall(Exchange.Ends ends, HandlerValues values, Placement placement, Renderer renderer, Buffers buffers) {
@@ -36,29 +39,27 @@ final class HandlerCall implements Results {
         this.values = values;
         this.placement = placement;
         this.renderer = renderer;
-        this.before = Head.of(ends.held());
+        this.before = Heads.of(ends.held());
     }
 
     @Override
     public Capture capture(CallContext context, Predicate<@Nullable Object> declines) {
-        withCapture(ResponseCapture::drop);
-        ResponseCapture next = new ResponseCapture(this, context, declines);
+        withCapture(ServletCapture::drop);
+        ServletCapture next = new ServletCapture(this, context, declines);
         capture = next;
         return next;
     }
 
     @Override
     public @Nullable Object replay(@Nullable Bytes result) {
-        if (result == null) {
-            throw new ResultNotKept();
-        }
+
         ResponseReplay next = ResponseReplay.of(result, values, placement.postAuthorized());
         replay = next;
         return next.returnValue();
     }
 
-    void withCapture(Consumer<ResponseCapture> step) {
-        ResponseCapture current = capture;
+    void withCapture(Consumer<ServletCapture> step) {
+        ServletCapture current = capture;
         if (current != null) {
             step.accept(current);
         }
@@ -66,7 +67,7 @@ final class HandlerCall implements Results {
 
     /** Whether Spring must leave the handler's return value alone. */
     boolean isAnswered() {
-        ResponseCapture current = capture;
+        ServletCapture current = capture;
         return replay != null ? replay.response() != null : current != null && current.isRendered();
     }
 
@@ -90,7 +91,10 @@ final class HandlerCall implements Results {
             if (escaped != null) {
                 failed(Ending.Handler.NONE);
             } else if (replay != null) {
-                replay.writeTo(ends);
+                if (replay.response() != null) {
+                    ends.held().replaceWith(replay.response());
+                }
+                ClientHeaders.markReplayed(ends.request(), ends.held());
             }
         } finally {
             withCapture(current -> current.end(escaped == null));

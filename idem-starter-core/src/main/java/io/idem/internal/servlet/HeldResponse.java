@@ -1,5 +1,11 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.Closing;
+import io.idem.internal.http.Head;
+import io.idem.internal.http.Limits;
+import io.idem.internal.http.Spool;
+import io.idem.internal.http.StoredResponse;
+import io.idem.spi.Bytes;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.WriteListener;
 import jakarta.servlet.http.HttpServletResponse;
@@ -9,7 +15,9 @@ import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -21,13 +29,6 @@ import org.springframework.util.ReflectionUtils;
  * which stays uncommitted. It does nothing until told to hold.
  */
 final class HeldResponse extends HttpServletResponseWrapper {
-
-    /** The calls that end a response, and would commit it. */
-    enum Closing {
-        NONE,
-        ERROR,
-        REDIRECT
-    }
 
     private static final @Nullable Method SEND_REDIRECT_6_1 = ClassUtils.getMethodIfAvailable(
             HttpServletResponse.class, "sendRedirect", String.class, int.class, boolean.class);
@@ -68,23 +69,32 @@ final class HeldResponse extends HttpServletResponseWrapper {
         return closing;
     }
 
-    /** The error's message, or the redirect's location. */
+    /** Null if the body is too large to keep. Headers that were there before the handler are set anew on a replay. */
     @Nullable
-    String closingText() {
-        return closingText;
-    }
-
-    /** Containers turn this into a header only when they commit. */
-    @Nullable
-    Locale localeIfSet() {
-        return locale;
-    }
-
-    /** Null if the body is too large to keep. */
-    byte @Nullable [] heldBytes() {
+    StoredResponse toStored(Head before, @Nullable Bytes checkedValue) {
         drainWriter();
         Spool held = body;
-        return held == null || held.size() > keptLimit ? null : held.toByteArray();
+        if (held == null || held.size() > keptLimit) {
+            return null;
+        }
+        Head head = Heads.of(this);
+        // Containers turn this into a header only when they commit.
+        if (locale != null) {
+            head.headers().putIfAbsent(HttpHeaders.CONTENT_LANGUAGE, List.of(locale.toLanguageTag()));
+        }
+        String text = closing == Closing.NONE ? "" : Objects.toString(closingText, "");
+        return StoredResponse.of(head, before, closing, text, checkedValue, held.toByteArray());
+    }
+
+    void replaceWith(StoredResponse stored) throws IOException {
+        discard();
+        Heads.apply(stored.head(), this);
+        String text = stored.closingText();
+        switch (stored.closing()) {
+            case ERROR -> sendError(stored.head().status(), text.isEmpty() ? null : text);
+            case REDIRECT -> sendRedirect(text, stored.head().status(), true);
+            case NONE -> getOutputStream().write(stored.body().array());
+        }
     }
 
     /** Forgets the body, and an error or a redirect. */

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.Limits;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 import jakarta.servlet.DispatcherType;
@@ -24,10 +25,10 @@ import org.springframework.web.context.request.async.WebAsyncUtils;
  */
 public final class IdempotencyFilter implements Filter {
 
-    private final GuardedRoutes routes;
+    private final RequestScreen routes;
     private final Limits limits;
 
-    public IdempotencyFilter(GuardedRoutes routes, Limits limits) {
+    public IdempotencyFilter(RequestScreen routes, Limits limits) {
         this.routes = routes;
         this.limits = limits;
     }

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.Forms;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;

@@ -2,28 +2,23 @@ package io.idem.internal.servlet;
 
 import io.idem.IdempotencyException;
 import io.idem.internal.config.RefusalTexts;
+import io.idem.internal.http.Problems;
 import io.idem.internal.observation.CallListener;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.boot.json.JsonWriter;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.MessageSource;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
-import org.springframework.util.StringUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -37,8 +32,6 @@ import org.springframework.web.util.DisconnectedClientHelper;
 public final class ProblemResolver implements HandlerExceptionResolver, CallListener, Ordered {
 
     private static final Logger log = LoggerFactory.getLogger(ProblemResolver.class);
-    /** The request attribute in which an error page finds the problem's members. */
-    private static final String REFUSAL = "idemRefusal";
 
     private static final String HAS_GUARDED_CALL = ProblemResolver.class.getName();
 
@@ -90,8 +83,8 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
         }
         String detail = RefusalTexts.of(refusal, messages, RequestContextUtils.getLocale(request));
         try {
-            if (wantsPage(request)) {
-                request.setAttribute(REFUSAL, problem(refusal, detail));
+            if (Problems.wantsPage(request.getHeader(HttpHeaders.ACCEPT))) {
+                request.setAttribute(Problems.ATTRIBUTE, Problems.membersOf(refusal, detail));
                 response.sendError(refusal.status(), detail);
             } else {
                 write(refusal, detail, response);
@@ -129,31 +122,11 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
         return view;
     }
 
-    /** A browser names HTML first. So does {@code HttpURLConnection} when it is told nothing, with these images after it. */
-    private static boolean wantsPage(HttpServletRequest request) {
-        String accept = Objects.toString(request.getHeader(HttpHeaders.ACCEPT), "");
-        return StringUtils.startsWithIgnoreCase(accept, MediaType.TEXT_HTML_VALUE)
-                && !accept.startsWith("text/html, image/gif, image/jpeg");
-    }
-
-    private static Map<String, Object> problem(IdempotencyException refusal, String detail) {
-        Map<String, Object> problem = new LinkedHashMap<>();
-        problem.put("type", "urn:idem:problem:" + refusal.code());
-        problem.put("title", StringUtils.capitalize(refusal.code().replace('-', ' ')));
-        problem.put("status", refusal.status());
-        problem.put("code", refusal.code());
-        problem.put("detail", detail);
-        return problem;
-    }
-
     private static void write(IdempotencyException refusal, String detail, HttpServletResponse response)
             throws IOException {
         response.setStatus(refusal.status());
         response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
-        response.getOutputStream()
-                .write(JsonWriter.standard()
-                        .writeToString(problem(refusal, detail))
-                        .getBytes(StandardCharsets.UTF_8));
+        response.getOutputStream().write(Problems.json(Problems.membersOf(refusal, detail)));
     }
 
     @Override

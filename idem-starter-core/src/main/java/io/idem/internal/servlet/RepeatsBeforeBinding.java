@@ -3,6 +3,7 @@ package io.idem.internal.servlet;
 import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.KeyScope;
 import io.idem.internal.aop.GuardedCalls;
+import io.idem.internal.http.HandlerTerms;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;

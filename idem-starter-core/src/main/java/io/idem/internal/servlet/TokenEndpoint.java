@@ -1,15 +1,12 @@
 package io.idem.internal.servlet;
 
 import io.idem.IdempotencyTokens;
+import io.idem.internal.http.Problems;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import org.springframework.boot.json.JsonWriter;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.util.ClassUtils;
@@ -54,11 +51,8 @@ public record TokenEndpoint(Set<String> operations, IdempotencyTokens tokens, Fu
             response.setStatus(HttpServletResponse.SC_NOT_FOUND);
             return;
         }
-        Map<String, Object> body = new LinkedHashMap<>();
-        body.put("token", tokens.issue(name));
-        body.put("expiresIn", ttl.apply(name).toSeconds());
+        byte[] body = Problems.tokenJson(tokens.issue(name), ttl.apply(name));
         response.setContentType(MediaType.APPLICATION_JSON_VALUE);
-        response.getOutputStream()
-                .write(JsonWriter.standard().writeToString(body).getBytes(StandardCharsets.UTF_8));
+        response.getOutputStream().write(body);
     }
 }

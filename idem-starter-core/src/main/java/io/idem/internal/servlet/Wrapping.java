@@ -38,7 +38,7 @@ record Wrapping(GuardedRequest kept, HttpServletRequest passedOn) {
                 || StringUtils.startsWithIgnoreCase(request.getContentType(), "multipart/")) {
             return beneath(outermost);
         }
-        if (Forms.isForm(request)) {
+        if (ServletForms.isForm(request)) {
             // Looking at a form's stream would keep the container from parsing it.
             return around(request);
         }

@@ -1,5 +1,6 @@
 package io.idem.internal.store;
 
+import io.idem.internal.key.Origin;
 import io.idem.spi.Bytes;
 import io.idem.spi.IdempotencyStore;
 import java.nio.ByteBuffer;
@@ -16,7 +17,8 @@ public record ChosenStores(IdempotencyStore truth, @Nullable RecordCache cache) 
 
     /** The truth for one call, which stays the same when its renewals and its last write run on other threads. */
     public IdempotencyStore pinned() {
-        return truth instanceof TableStore table ? table.pinned() : truth;
+        Origin origin = Origin.current();
+        return origin != null ? origin.store() : truth instanceof TableStore table ? table.pinned() : truth;
     }
 
     /** The Redis that may answer for a call on this store. */

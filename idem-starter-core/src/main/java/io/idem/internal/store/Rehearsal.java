@@ -15,7 +15,7 @@ public final class Rehearsal {
 
     private Rehearsal() {}
 
-    private static Claim claim() {
+    public static Claim claim() {
         Bytes id = new Digest().add(UUID.randomUUID().toString()).full();
         Duration minute = Duration.ofMinutes(1);
         return new Claim(

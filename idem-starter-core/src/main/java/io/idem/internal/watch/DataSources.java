@@ -1,6 +1,6 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.blocking.CallStack;
+import io.idem.internal.engine.CallStack;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -31,11 +31,13 @@ public final class DataSources implements BeanPostProcessor, PriorityOrdered, Sm
     private static final boolean SPRING_JDBC =
             Proxies.isPresent("org.springframework.jdbc.datasource.DelegatingDataSource");
 
+    private final CallStack calls;
     private final Statements statements;
     /** Weak, because a router's targets come and go with their tenants. */
     private final Set<DataSource> watched = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
     public DataSources(CallStack calls, Harmless harmless) {
+        this.calls = calls;
         this.statements = new Statements(calls, harmless);
     }
 
@@ -69,6 +71,7 @@ public final class DataSources implements BeanPostProcessor, PriorityOrdered, Sm
     }
 
     private DataSource watch(DataSource source) {
+        calls.noteThreadBoundWatcher();
         if (watchInPlace(source) || (SPRING_JDBC && Wrappers.watchBehind(source, this))) {
             return source;
         }

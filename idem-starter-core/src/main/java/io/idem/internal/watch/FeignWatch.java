@@ -5,8 +5,8 @@ import feign.Client;
 import feign.InvocationHandlerFactory;
 import feign.Request;
 import feign.Response;
-import io.idem.internal.blocking.CallStack;
-import io.idem.internal.blocking.Frame;
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Frame;
 import io.idem.internal.rules.Trace;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
@@ -36,6 +36,7 @@ public final class FeignWatch implements Capability {
 
     @Override
     public Client enrich(Client client) {
+        calls.noteThreadBoundWatcher();
         return (request, options) -> {
             Frame frame = calls.top();
             return frame == null ? client.execute(request, options) : execute(frame, client, request, options);
@@ -63,7 +64,7 @@ public final class FeignWatch implements Capability {
             watched.answered(response.status());
         }
         Response.Body body = response.body();
-        return body == null || body.isRepeatable() || watched.mayBlock()
+        return body == null || body.isRepeatable() || watched.isEffect()
                 ? response
                 : response.toBuilder()
                         .body(watched.body(body.asInputStream()), body.length())

@@ -1,7 +1,8 @@
 package io.idem.internal.watch;
 
 import io.idem.SafeToRepeat;
-import io.idem.internal.blocking.CallStack;
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Workers;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Collection;
@@ -14,6 +15,7 @@ import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -34,7 +36,11 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
     private static final boolean WEB_FLUX =
             Proxies.isPresent(WEB_CLIENT) && Proxies.isPresent("reactor.core.publisher.Mono");
 
+    private static final boolean CHAINS =
+            WEB_FLUX || Proxies.isPresent("org.springframework.r2dbc.connection.ConnectionHolder");
+
     private final CallStack calls;
+    private final BeanFactory beans;
     private final Harmless harmless;
 
     /** Steps for the end of the start, or null after it. */
@@ -43,6 +49,10 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
     public HttpClients(CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
         this.calls = calls;
         this.harmless = harmless;
+        this.beans = beans;
+        if (CHAINS) {
+            new Chains(calls).follow();
+        }
         if (WEB) {
             watchGroups(
                     beans,
@@ -50,7 +60,7 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
                     builder -> factories().watch((RestClient.Builder) builder));
         }
         if (WEB_FLUX) {
-            webClients().followChains();
+
             watchGroups(
                     beans,
                     "org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer",
@@ -150,7 +160,7 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
     /** What a method with {@link SafeToRepeat} returns, made harmless if its work is still to come. */
     @Nullable
     Object harmlessIfDeferred(@Nullable Object returned) {
-        return WEB_FLUX ? webClients().harmlessIfDeferred(returned) : returned;
+        return CHAINS ? new Chains(calls).harmlessIfDeferred(returned) : returned;
     }
 
     @Override
@@ -164,16 +174,17 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
 
     @Override
     public void destroy() {
-        if (WEB_FLUX) {
-            webClients().stopFollowing();
+        if (CHAINS) {
+            new Chains(calls).stopFollowing();
         }
     }
 
     private RequestFactories factories() {
+        calls.noteThreadBoundWatcher();
         return new RequestFactories(calls, harmless);
     }
 
     private WebClients webClients() {
-        return new WebClients(calls, harmless);
+        return new WebClients(calls, harmless, beans.getBean(Workers.class));
     }
 }

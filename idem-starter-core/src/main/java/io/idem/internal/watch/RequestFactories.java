@@ -1,7 +1,7 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.blocking.CallStack;
-import io.idem.internal.blocking.Frame;
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Frame;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;

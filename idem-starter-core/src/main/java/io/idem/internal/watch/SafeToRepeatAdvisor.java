@@ -2,8 +2,8 @@ package io.idem.internal.watch;
 
 import io.idem.IdempotencySetupException;
 import io.idem.SafeToRepeat;
-import io.idem.internal.blocking.CallStack;
-import io.idem.internal.blocking.Frame;
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Frame;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;

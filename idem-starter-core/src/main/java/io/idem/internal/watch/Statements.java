@@ -1,8 +1,8 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.blocking.CallStack;
-import io.idem.internal.blocking.Effect;
-import io.idem.internal.blocking.Frame;
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Effect;
+import io.idem.internal.engine.Frame;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ConcurrentLruCache;
@@ -35,7 +35,10 @@ final class Statements {
     }
 
     void failed(SQLException failure) {
-        Frame frame = calls.top();
+        failed(calls.top(), failure);
+    }
+
+    static void failed(@Nullable Frame frame, Throwable failure) {
         if (frame != null) {
             frame.effects().accountFor(failure);
             if (!frame.isHarmless()) {

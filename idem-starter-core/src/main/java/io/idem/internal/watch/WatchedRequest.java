@@ -1,8 +1,8 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.blocking.Effect;
-import io.idem.internal.blocking.Effects;
-import io.idem.internal.blocking.Frame;
+import io.idem.internal.engine.Effect;
+import io.idem.internal.engine.Effects;
+import io.idem.internal.engine.Frame;
 import io.idem.internal.rules.Trace;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -49,9 +49,13 @@ final class WatchedRequest {
                                 TOKEN_CLIENT.matcher(frame.getClassName()).matches()));
     }
 
-    /** Whether {@link #begin} may wait for the store. */
-    boolean mayBlock() {
+    boolean isEffect() {
         return effect != null;
+    }
+
+    /** Whether {@link #begin} may wait for the store. */
+    boolean needsMark() {
+        return effect != null && effect.needsMark();
     }
 
     /** Throws a refusal if the request must not be sent. */

@@ -1,8 +1,8 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.blocking.Effect;
-import io.idem.internal.blocking.Frame;
-import io.idem.internal.blocking.GuardedCall;
+import io.idem.internal.engine.Effect;
+import io.idem.internal.engine.Frame;
+import io.idem.internal.engine.GuardedCall;
 import io.idem.internal.rules.Trace;
 import java.lang.reflect.Method;
 import java.sql.SQLException;

@@ -3,6 +3,7 @@ package io.idem.benchmark;
 import com.zaxxer.hikari.HikariDataSource;
 import io.idem.benchmark.app.NewOrder;
 import io.idem.benchmark.app.Orders;
+import io.r2dbc.pool.ConnectionPool;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -12,6 +13,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.boot.Banner;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -33,7 +35,10 @@ public record App(ConfigurableApplicationContext context) {
                         "server.address=127.0.0.1",
                         "server.port=0",
                         "server.shutdown=immediate",
-                        "spring.data.redis.repositories.enabled=false")
+                        "spring.data.redis.repositories.enabled=false",
+                        "spring.data.r2dbc.repositories.enabled=false",
+                        "idem.r2dbc.enabled=false",
+                        "spring.autoconfigure.exclude=" + R2dbcAutoConfiguration.class.getName())
                 .properties(properties)
                 .run());
     }
@@ -73,8 +78,15 @@ public record App(ConfigurableApplicationContext context) {
     long lastOrder() throws InterruptedException {
         do {
             Thread.sleep(20);
-        } while (bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections() > 0);
+        } while (connectionsInUse() > 0);
         return number("SELECT coalesce(max(id), 0) FROM orders");
+    }
+
+    private int connectionsInUse() {
+        ConnectionPool reactive = context.getBeanProvider(ConnectionPool.class).getIfAvailable();
+        return reactive != null
+                ? reactive.getMetrics().orElseThrow().acquiredSize()
+                : bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections();
     }
 
     /** Fails unless the orders after that id are within these bounds, and each has a key of its own. */

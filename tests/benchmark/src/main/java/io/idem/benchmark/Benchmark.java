@@ -35,7 +35,10 @@ public final class Benchmark {
             Throughput throughput = new Throughput(lab, options, report);
             boolean warm = false;
             for (Options.Part part : options.parts()) {
-                if (!warm && part != Options.Part.MICRO && part != Options.Part.SIZES) {
+                if (!warm
+                        && part != Options.Part.MICRO
+                        && part != Options.Part.REACTIVE
+                        && part != Options.Part.SIZES) {
                     new WarmUp(lab, options).run();
                     warm = true;
                 }
@@ -44,6 +47,7 @@ public final class Benchmark {
                     case MICRO -> new Micro(options, report).run();
                     case FIRST -> throughput.firstCalls();
                     case REPEATS -> throughput.repeats();
+                    case REACTIVE -> throughput.reactive();
                     case UNGUARDED -> throughput.unguarded();
                     case FROZEN -> throughput.frozenRedis();
                     case CROWD -> new Crowd(lab, options, report).run();

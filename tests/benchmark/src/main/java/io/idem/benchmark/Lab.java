@@ -3,13 +3,18 @@ package io.idem.benchmark;
 import io.idem.benchmark.app.GuardedByHand;
 import io.idem.benchmark.app.GuardedByIdem;
 import io.idem.benchmark.app.Orders;
+import io.idem.benchmark.app.ReactiveByHand;
+import io.idem.benchmark.app.ReactiveOrders;
 import io.idem.benchmark.app.SlowCall;
+import io.idem.testservers.Database;
 import io.idem.testservers.DatabaseServer;
 import io.idem.testservers.RedisServer;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /**
  * The servers and the applications, each started when first asked for. The applications share this JVM, so all run the
@@ -22,7 +27,10 @@ final class Lab implements AutoCloseable {
         REDIS,
         TABLE,
         BOTH,
-        LARGE_TABLE
+        LARGE_TABLE,
+        REACTIVE_WITHOUT_IDEM,
+        REACTIVE_REDIS,
+        REACTIVE_TABLE
     }
 
     private final Options options;
@@ -68,7 +76,34 @@ final class Lab implements AutoCloseable {
         return postgres;
     }
 
+    private App startReactive(Kind kind) {
+        Database database = postgres().newDatabase();
+        Map<String, Object> properties = new HashMap<>(database.r2dbcProperties());
+        properties.putAll(redis().properties());
+        properties.put("spring.main.web-application-type", "reactive");
+        properties.put("spring.autoconfigure.exclude", "");
+        properties.put("spring.sql.init.mode", "always");
+        properties.put("spring.r2dbc.pool.max-size", Wrk.CONNECTIONS);
+        properties.put("idem.enabled", kind != Kind.REACTIVE_WITHOUT_IDEM);
+        properties.put("idem.jdbc.enabled", false);
+        properties.put("idem.redis.enabled", kind == Kind.REACTIVE_REDIS);
+        properties.put("idem.r2dbc.enabled", kind == Kind.REACTIVE_TABLE);
+        properties.put("idem.r2dbc.initialize-schema", "always");
+        App app = App.start(properties, ReactiveOrders.class, ReactiveByHand.class);
+        // For the benchmark's own checks.
+        app.context()
+                .getBeanFactory()
+                .registerSingleton(
+                        "checks",
+                        new JdbcTemplate(
+                                new DriverManagerDataSource(database.url(), database.username(), database.password())));
+        return app;
+    }
+
     private App start(Kind kind) {
+        if (kind.name().startsWith("REACTIVE")) {
+            return startReactive(kind);
+        }
         Map<String, Object> properties = new HashMap<>(postgres().newDatabase().properties());
         properties.putAll(redis().properties());
         properties.put("spring.sql.init.mode", "always");

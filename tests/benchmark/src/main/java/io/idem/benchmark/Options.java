@@ -22,6 +22,7 @@ record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, b
         MICRO,
         FIRST,
         REPEATS,
+        REACTIVE,
         UNGUARDED,
         FROZEN,
         CROWD,

@@ -40,6 +40,24 @@ record Throughput(Lab lab, Options options, Report report) {
         report.atLeast("Repeats, table: share of the guard by hand", 0.9, table.shareOf(tableByHand));
     }
 
+    void reactive() throws IOException, InterruptedException {
+        new WarmUp(lab, options).runReactive();
+        for (boolean repeats : List.of(false, true)) {
+            String title = repeats ? "Reactive repeats" : "Reactive first calls";
+            Variant redisByHand = either(repeats, "By hand, Redis", Kind.REACTIVE_WITHOUT_IDEM, "/redis");
+            Variant redis = either(repeats, "idem, Redis", Kind.REACTIVE_REDIS, "/idem");
+            Variant tableByHand = either(repeats, "By hand, table", Kind.REACTIVE_WITHOUT_IDEM, "/table");
+            Variant table = either(repeats, "idem, table", Kind.REACTIVE_TABLE, "/idem");
+            Variant.compare(title, options, report, redisByHand, redis, tableByHand, table);
+            report.atLeast(title + ", Redis: share of the guard by hand", 0.9, redis.shareOf(redisByHand));
+            report.atLeast(title + ", table: share of the guard by hand", 0.9, table.shareOf(tableByHand));
+        }
+    }
+
+    private Variant either(boolean repeats, String name, Kind kind, String path) {
+        return repeats ? repeated(name, kind, path) : first(name, kind, path);
+    }
+
     void unguarded() throws IOException, InterruptedException {
         Variant without = quotes("Without idem", Kind.WITHOUT_IDEM);
         Variant with = quotes("With idem", Kind.BOTH);

@@ -44,6 +44,20 @@ record WarmUp(Lab lab, Options options) {
         }
     }
 
+    void runReactive() throws IOException, InterruptedException {
+        App plain = lab.app(Kind.REACTIVE_WITHOUT_IDEM);
+        for (int pass = 1; pass <= options.warmUp(); pass++) {
+            for (URI endpoint : List.of(
+                    plain.uri("/redis"),
+                    plain.uri("/table"),
+                    lab.app(Kind.REACTIVE_REDIS).uri("/idem"),
+                    lab.app(Kind.REACTIVE_TABLE).uri("/idem"))) {
+                load(endpoint, 0);
+                load(endpoint, 50);
+            }
+        }
+    }
+
     private static long load(URI endpoint, int keys) throws IOException, InterruptedException {
         return Wrk.start(endpoint, Wrk.Keys.fresh(keys), CONNECTIONS, 1).await().requests();
     }

@@ -3,17 +3,29 @@ package io.idem.chaos;
 import java.util.HashMap;
 import java.util.Map;
 
-/** @param properties settings for the applications */
-record Options(int keys, int faults, long seed, boolean mariadb, boolean redisAlone, Map<String, String> properties) {
+/**
+ * The command line.
+ *
+ * @param reactive how many of the two nodes are on WebFlux and R2DBC
+ * @param properties settings for the applications
+ */
+record Options(
+        int keys,
+        int faults,
+        long seed,
+        boolean mariadb,
+        boolean redisAlone,
+        int reactive,
+        Map<String, String> properties) {
 
     static Options parse(String... arguments) {
         Map<String, String> given = new HashMap<>();
         for (String argument : arguments) {
             if (!argument.matches(
-                    "--((keys|faults|seed)=\\d{1,9}|database=(postgresql|mariadb)|store=(both|redis)|idem\\.[^=]+=.*)")) {
+                    "--((keys|faults|seed)=\\d{1,9}|database=(postgresql|mariadb)|store=(both|redis)|reactive=[012]|idem\\.[^=]+=.*)")) {
                 throw new IllegalArgumentException(
                         "Cannot read " + argument + ". The options are --keys=N, --faults=N,"
-                                + " --seed=N, --database=postgresql|mariadb, --store=both|redis and --idem.<property>=<value>.");
+                                + " --seed=N, --database=postgresql|mariadb, --store=both|redis, --reactive=0|1|2 and --idem.<property>=<value>.");
             }
             given.put(argument.substring(2, argument.indexOf('=')), argument.substring(argument.indexOf('=') + 1));
         }
@@ -28,6 +40,7 @@ record Options(int keys, int faults, long seed, boolean mariadb, boolean redisAl
                 take(given, "seed", 1),
                 "mariadb".equals(given.remove("database")),
                 "redis".equals(given.remove("store")),
+                take(given, "reactive", 1),
                 given);
     }
 

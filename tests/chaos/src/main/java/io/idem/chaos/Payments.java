@@ -4,6 +4,7 @@ import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyTokens;
 import io.idem.Idempotent;
 import io.idem.KeySource;
+import io.idem.r2dbc.R2dbcStoreAutoConfiguration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
@@ -12,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import org.springframework.http.HttpStatus;
@@ -25,7 +27,7 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
 
 /** The application under test. Each run writes a row with a new receipt, and no index or row lock helps idem. */
-@EnableAutoConfiguration
+@EnableAutoConfiguration(exclude = {R2dbcAutoConfiguration.class, R2dbcStoreAutoConfiguration.class})
 @Import(Charges.class)
 @RestController
 class Payments {

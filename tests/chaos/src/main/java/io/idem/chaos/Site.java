@@ -28,6 +28,7 @@ final class Site implements AutoCloseable {
 
     final List<Integer> ports = List.of(Ports.free(), Ports.free());
 
+    private final Options options;
     private final JdbcTemplate jdbc;
     private final DatabaseServer server;
     private final TcpProxy network;
@@ -49,6 +50,7 @@ final class Site implements AutoCloseable {
 
     Site(DatabaseServer server, Options options) throws IOException {
         this.server = server;
+        this.options = options;
         redis = options.redisAlone()
                 ? RedisServer.start("--appendonly", "yes", "--appendfsync", "always")
                 : RedisServer.start();
@@ -57,7 +59,9 @@ final class Site implements AutoCloseable {
         network = TcpProxy.to(server.host(), server.port());
         Database database = server.newDatabase();
         jdbc = new JdbcTemplate(new DriverManagerDataSource(database.url(), database.username(), database.password()));
-        properties.put("idem.jdbc.enabled", String.valueOf(!options.redisAlone()));
+        properties.put("idem.r2dbc.initialize-schema", "always");
+        properties.put("spring.data.r2dbc.repositories.enabled", "false");
+        properties.putAll(database.via(network).r2dbcProperties());
         properties.putAll(database.via(network).properties());
         properties.putAll(redis.properties());
         properties.putAll(options.properties());
@@ -134,7 +138,11 @@ final class Site implements AutoCloseable {
     private ChildJvm launch(int port) {
         List<String> arguments = new ArrayList<>(List.of("--server.port=" + port));
         properties.forEach((name, value) -> arguments.add("--" + name + "=" + value));
-        return ChildJvm.start(Payments.class, List.of("-Xmx128m", "-XX:+UseSerialGC"), arguments);
+        boolean reactive = ports.indexOf(port) < options.reactive();
+        arguments.add("--idem.jdbc.enabled=" + (!reactive && !options.redisAlone()));
+        arguments.add("--idem.r2dbc.enabled=" + (reactive && !options.redisAlone()));
+        return ChildJvm.start(
+                reactive ? ReactivePayments.class : Payments.class, List.of("-Xmx128m", "-XX:+UseSerialGC"), arguments);
     }
 
     private static ChildJvm launchGateway(int port, Path ledger) {

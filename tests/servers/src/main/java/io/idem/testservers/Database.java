@@ -26,6 +26,14 @@ public record Database(String url, String username, String password, String host
                 password);
     }
 
+    /** The same through R2DBC. */
+    public Map<String, String> r2dbcProperties() {
+        String r2dbc = port == 0
+                ? url.replaceFirst("jdbc:h2:mem:(.*?);.*", "r2dbc:h2:mem:///$1?options=DB_CLOSE_DELAY=-1")
+                : url.replaceFirst("^jdbc:([^?]*).*", "r2dbc:$1");
+        return Map.of("spring.r2dbc.url", r2dbc, "spring.r2dbc.username", username, "spring.r2dbc.password", password);
+    }
+
     /** Returns the same database as reached through a proxy to its server. */
     public Database via(TcpProxy proxy) {
         if (port == 0) {

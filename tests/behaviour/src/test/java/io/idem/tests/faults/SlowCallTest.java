@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.idem.Idempotency;
 import io.idem.IdempotencyException.InFlight;
-import io.idem.internal.blocking.Engine;
+import io.idem.internal.engine.Engine;
 import io.idem.internal.store.Backlog;
 import io.idem.internal.store.ChosenStores;
 import io.idem.tests.bank.OnEveryServer;

@@ -30,9 +30,9 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 public class GuardedByHand implements DisposableBean {
 
-    private static final String RUNNING = "running";
-    private static final Duration LEASE = Duration.ofSeconds(10);
-    private static final Duration RETENTION = Duration.ofDays(7);
+    static final String RUNNING = "running";
+    static final Duration LEASE = Duration.ofSeconds(10);
+    static final Duration RETENTION = Duration.ofDays(7);
 
     private final Orders orders;
     private final JdbcTemplate jdbc;
@@ -124,7 +124,7 @@ public class GuardedByHand implements DisposableBean {
         return Objects.requireNonNull(transaction.execute(status -> orders.insert(key, order)));
     }
 
-    private static ResponseEntity<byte[]> answer(@Nullable String result) {
+    static ResponseEntity<byte[]> answer(@Nullable String result) {
         return result == null || result.equals(RUNNING)
                 ? ResponseEntity.status(HttpStatus.CONFLICT).build()
                 : ResponseEntity.status(HttpStatus.CREATED)

@@ -1,0 +1,16 @@
+server.address: 127.0.0.1
+
+spring:
+  application.name: gateway
+  data.redis.repositories.enabled: false
+  cloud.gateway.server.webflux:
+    httpclient.response-timeout: 30s
+    routes:
+      - id: api
+        uri: ${back-end:http://127.0.0.1:8081}
+        predicates: Path=/api/**
+
+idem.http.rules:
+  - paths: /api/**
+    required: true
+    retention: 1d

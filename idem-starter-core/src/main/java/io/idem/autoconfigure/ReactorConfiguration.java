@@ -1,0 +1,59 @@
+package io.idem.autoconfigure;
+
+import io.idem.ReactiveIdempotency;
+import io.idem.internal.aop.Guards;
+import io.idem.internal.aop.ReactiveCalls;
+import io.idem.internal.codec.StoredValues;
+import io.idem.internal.config.Durations;
+import io.idem.internal.engine.ReactiveEngine;
+import io.idem.internal.engine.ReactiveSteps;
+import io.idem.internal.engine.Shield;
+import io.idem.internal.engine.Workers;
+import io.idem.internal.reactive.Origins;
+import io.idem.internal.reactive.ReactiveSetup;
+import io.idem.internal.token.Tokens;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.util.StringUtils;
+import reactor.core.publisher.Mono;
+
+/** Reactive methods, with or without a web stack. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnClass(Mono.class)
+@Import({ReactiveEngine.class, ReactiveCalls.class, Origins.class})
+class ReactorConfiguration {
+
+    @Bean
+    @ConditionalOnMissingBean
+    Shield idemShield(IdemProperties properties) {
+        return new Shield(Durations.positive("idem.unattended-time", properties.unattendedTime()));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    ReactiveIdempotency reactiveIdempotency(
+            ReactiveEngine engine, StoredValues values, Origins origins, Tokens tokens) {
+        return new ReactiveSteps(
+                engine,
+                values,
+                name -> origins.arrivalForToken()
+                        .flatMap(arrival -> arrival.within(
+                                engine.workers().call(Workers.Line.STARTING, () -> tokens.issue(name)))));
+    }
+
+    @Bean
+    SmartInitializingSingleton idemReactiveSetup(
+            IdemProperties properties, Guards guards, ListableBeanFactory beans, Origins origins) {
+        return new ReactiveSetup(
+                guards,
+                beans,
+                origins,
+                !properties.http().rules().isEmpty(),
+                StringUtils.hasText(properties.tenant().header()))::run;
+    }
+}

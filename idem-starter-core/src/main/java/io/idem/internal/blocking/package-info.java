@@ -1,3 +1,0 @@
-/** Drives a call on one thread: gathers its facts, asks the rules, and writes what they decide. */
-@org.jspecify.annotations.NullMarked
-package io.idem.internal.blocking;

@@ -1,0 +1,78 @@
+package io.idem.internal.engine;
+
+import io.idem.internal.rules.Trace;
+import io.idem.spi.Label;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One write or request of a call. Between {@link #begin} and {@link #end} its outcome is unknown. */
+public final class Effect {
+
+    /**
+     * What an operator reads.
+     *
+     * @param setting the line of {@code application.properties} that would call it harmless; empty if there is none
+     */
+    public record Name(String text, String setting) {
+
+        public Name {
+            text = Label.readable(text);
+            setting = Label.readable(setting);
+        }
+    }
+
+    enum Kind {
+        WRITE,
+        REQUEST,
+        /** One that carries a step key, so that the other side takes its repeat for one. */
+        KEYED_REQUEST
+    }
+
+    final Name name;
+    final Kind kind;
+
+    /** The Spring transaction that a write waits for. */
+    final @Nullable Transaction transaction;
+
+    private final List<CallContext> owners;
+    private volatile boolean begun;
+
+    Effect(Name name, Kind kind, @Nullable Transaction transaction, List<CallContext> owners) {
+        this.name = name;
+        this.kind = kind;
+        this.transaction = transaction;
+        this.owners = owners;
+        owners.forEach(owner -> owner.effects.add(this));
+    }
+
+    /** Whether {@link #begin} may wait for the store. */
+    public boolean needsMark() {
+        return owners.stream().anyMatch(CallContext::needsMarks);
+    }
+
+    /** Called just before it leaves. It may write a mark, and throws a refusal if the effect must not happen. */
+    public void begin() {
+        try {
+            owners.forEach(owner -> owner.beforeEffect(name));
+        } catch (RuntimeException refused) {
+            end(Trace.NOTHING);
+            throw refused;
+        }
+        begun = true;
+    }
+
+    public void answered(int status) {
+        end(kind == Kind.KEYED_REQUEST ? Trace.NOTHING : Trace.ofStatus(status));
+    }
+
+    /** One whose outcome is unknown stays open, and can still be ended by whoever learns more. */
+    public void end(Trace trace) {
+        if (trace != Trace.UNKNOWN) {
+            owners.forEach(owner -> owner.effects.close(this, trace));
+        }
+    }
+
+    boolean hasBegun() {
+        return begun;
+    }
+}

@@ -1,0 +1,181 @@
+package io.idem.internal.engine;
+
+import io.idem.internal.engine.Transaction.Outcome;
+import io.idem.internal.rules.DatabaseFailures;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.r2dbc.connection.ConnectionHolder;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.util.CollectionUtils;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/** The transactions of one R2DBC connection. Each method takes the driver's step, and returns it with idem's around it. */
+public final class FollowedConnection {
+
+    /** A connection that has one of these. */
+    public interface Source {
+        FollowedConnection followed();
+    }
+
+    final Object factory;
+
+    /** The driver's, on which nothing is watched. */
+    final Object connection;
+
+    /** The transaction, then its savepoints. Empty in one that only reads. */
+    final List<ConnectionTransaction> open = new CopyOnWriteArrayList<>();
+
+    /** The ends of the guarded calls that have begun in its transaction. */
+    final Set<CompletableFuture<Void>> running = ConcurrentHashMap.newKeySet(1);
+
+    private final Workers workers;
+    private final Transactions transactions;
+
+    public FollowedConnection(Object factory, Object connection, Workers workers) {
+        this.factory = factory;
+        this.connection = connection;
+        this.workers = workers;
+        this.transactions = workers.transactions;
+    }
+
+    public Mono<Void> begin(Mono<Void> begin, boolean readOnly) {
+        return readOnly ? begin : begin.then(add(null));
+    }
+
+    public Mono<Void> setSavepoint(String name, Mono<Void> set) {
+        return set.then(Mono.defer(() -> open.isEmpty() ? Mono.empty() : add(name)));
+    }
+
+    private Mono<Void> add(@Nullable String savepoint) {
+        return Mono.deferContextual(context -> {
+            if (savepoint != null || open.isEmpty()) {
+                open.add(new ConnectionTransaction(
+                        factory,
+                        CollectionUtils.lastElement(open),
+                        savepoint,
+                        transactions.calls,
+                        workers.frameIn(context)));
+            }
+            return Mono.empty();
+        });
+    }
+
+    /** Returns the effect if the write commits by itself, and so is to begin now. */
+    public @Nullable Effect write(Frame frame, Effect.Name name) {
+        ConnectionTransaction innermost = CollectionUtils.lastElement(open);
+        if (innermost == null) {
+            return frame.write(name);
+        }
+        innermost.addWrite(frame, name);
+        return null;
+    }
+
+    public Mono<Void> commit(Mono<Void> commit, Mono<Void> rollback) {
+        return afterCalls(() -> open.isEmpty() ? commit : commitOrRefuse(open.get(0), commit, rollback));
+    }
+
+    private Mono<Void> commitOrRefuse(ConnectionTransaction root, Mono<Void> commit, Mono<Void> rollback) {
+        Mono<Void> check = Mono.deferContextual(context -> {
+            RuntimeException marked = root.rollback();
+            boolean guarded = workers.frameIn(context) != null || !root.fences.isEmpty() || !root.writes.isEmpty();
+            return marked != null ? Mono.error(marked) : step(guarded, () -> transactions.beginCommit(root));
+        });
+        return endFrom(1, Outcome.COMMITTED)
+                .then(check)
+                .onErrorResume(
+                        refusal -> rollBackFrom(0, rollback).onErrorComplete().then(Mono.error(refusal)))
+                .then(commit.onErrorResume(failure -> endFrom(
+                                0, DatabaseFailures.isRefusedCommit(failure) ? Outcome.ROLLED_BACK : Outcome.UNKNOWN)
+                        .then(Mono.error(failure))))
+                .then(endFrom(0, Outcome.COMMITTED));
+    }
+
+    public Mono<Void> rollBack(Mono<Void> rollback) {
+        return afterCalls(() -> rollBackFrom(0, rollback));
+    }
+
+    public Mono<Void> rollBackTo(String savepoint, Mono<Void> rollback) {
+        return Mono.defer(() -> rollBackFrom(indexOf(savepoint), rollback));
+    }
+
+    public Mono<Void> release(String savepoint, Mono<Void> release, Mono<Void> rollback) {
+        return Mono.defer(() -> {
+            int index = indexOf(savepoint);
+            RuntimeException marked = index < open.size() ? open.get(index).rollback() : null;
+            return marked == null
+                    ? release.then(endFrom(index, Outcome.COMMITTED))
+                    : rollBackFrom(index, rollback).then(release).then(Mono.error(marked));
+        });
+    }
+
+    private int indexOf(String savepoint) {
+        int index = 0;
+        while (index < open.size() && !savepoint.equals(open.get(index).savepoint)) {
+            index++;
+        }
+        return index;
+    }
+
+    /** On a broken connection the rollback fails, and the server makes it all the same. */
+    private Mono<Void> rollBackFrom(int index, Mono<Void> rollback) {
+        Mono<Void> end = endFrom(index, Outcome.ROLLED_BACK);
+        return rollback.onErrorResume(failure -> end.then(Mono.error(failure))).then(end);
+    }
+
+    private Mono<Void> endFrom(int index, Outcome outcome) {
+        return Mono.defer(() -> open.size() <= index
+                ? Mono.empty()
+                : step(open.stream().anyMatch(each -> each.outcome.getNumberOfDependents() > 0), () -> {
+                    while (open.size() > index) {
+                        Transaction ended = open.remove(open.size() - 1);
+                        if (outcome == Outcome.ROLLED_BACK) {
+                            ended.beginRollback();
+                        } else if (ended.parent != null) {
+                            ended.beginCommit();
+                        }
+                        transactions.end(ended, outcome);
+                    }
+                }));
+    }
+
+    private Mono<Void> step(boolean mayBlock, Runnable step) {
+        return workers.run(mayBlock ? Workers.Line.ENDING : null, step)
+                .contextWrite(context -> context.put(FollowedConnection.class, this));
+    }
+
+    /** A call goes on when its subscriber cancels. Without its transaction, its next statements would commit one by one. */
+    private Mono<Void> afterCalls(Supplier<Mono<Void>> end) {
+        return Mono.defer(() -> running.isEmpty()
+                ? end.get()
+                : Mono.fromFuture(CompletableFuture.allOf(running.toArray(CompletableFuture<?>[]::new)), true)
+                        .then(Mono.defer(end)));
+    }
+
+    /** The connections that the subscriber's transactions hold. The one whose transaction is ending is last. */
+    static List<FollowedConnection> in(ContextView context) {
+        Set<FollowedConnection> held = new LinkedHashSet<>(2);
+        FollowedConnection ending = context.getOrDefault(FollowedConnection.class, null);
+        TransactionContext spring = context.getOrDefault(TransactionContext.class, null);
+        for (Object resource :
+                spring == null ? List.of() : List.copyOf(spring.getResources().values())) {
+            // By name first, since Spring R2DBC need not be there.
+            if (resource.getClass().getName().startsWith("org.springframework.r2dbc.")
+                    && resource instanceof ConnectionHolder holder
+                    && holder.getConnection() instanceof Source source
+                    && source.followed() != ending) {
+                held.add(source.followed());
+            }
+        }
+        if (ending != null) {
+            held.add(ending);
+        }
+        return List.copyOf(held);
+    }
+}

@@ -1,0 +1,104 @@
+package io.idem.internal.engine;
+
+import io.idem.internal.observation.CallListener;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** Runs a reactive call once. It decides nothing itself: it takes {@link Engine}'s steps without holding a thread between them. */
+public record ReactiveEngine(Engine engine, Workers workers, Shield shield) {
+
+    /** Where Micrometer keeps the current observation in a context. */
+    private static final String OBSERVATION = "micrometer.observation";
+
+    /**
+     * Each subscription is a call, which gets the first answer or a refusal.
+     *
+     * @param line where it starts; null for the subscriber's thread, if that may block
+     */
+    public Mono<Engine.Answer> run(
+            String operation, Supplier<GuardedCall> preparation, Flavour flavour, Workers.@Nullable Line line) {
+        return shield.around(
+                Mono.deferContextual(context -> {
+                    CallListener.Span span = CallListener.startAllDetached(
+                            engine.listeners, operation, context.getOrDefault(OBSERVATION, null));
+                    AtomicReference<@Nullable Attempts> made = new AtomicReference<>();
+                    return workers.call(line, () -> {
+                                Attempts attempts = engine.attemptsAt(operation, preparation.get());
+                                made.set(attempts);
+                                return attempts;
+                            })
+                            .flatMap(attempts -> new Run(attempts, flavour, workers, shield).untilAnswered())
+                            .doOnSuccess(answer -> Engine.end(span, made.get(), null))
+                            .doOnError(failure -> Engine.end(span, made.get(), failure));
+                }),
+                true);
+    }
+
+    Mono<Engine.Answer> runStep(GuardedCall step) {
+        return shield.around(
+                workers.call(Workers.Line.ENDING, () -> engine.attemptsAtStep(step))
+                        .flatMap(attempts -> new Run(attempts, Flavour.MONO, workers, shield)
+                                .untilAnswered()
+                                .onErrorResume(attempts::isBlockedStep, refusal -> pastBlocked(attempts, refusal))),
+                false);
+    }
+
+    private static Mono<Engine.Answer> pastBlocked(Attempts step, Throwable refusal) {
+        Mono<Optional<Object>> found =
+                step.recoveryAfter(refusal) instanceof ReactiveRecovery recovery ? recovery.find() : Mono.empty();
+        return found.map(value -> new Engine.Answer(value.orElse(null), true))
+                .switchIfEmpty(Mono.error(step::stepBlocks));
+    }
+
+    /** Each of its parts is subscribed to, and ends, on a thread that may block. */
+    private record Run(Attempts attempts, Flavour flavour, Workers workers, Shield shield) {
+
+        Mono<Engine.Answer> untilAnswered() {
+            return workers.run(null, attempts::refuseOwnRepeat)
+                    .then(
+                            attempts.patience.isZero()
+                                    ? tryOnce()
+                                    : Mono.using(attempts::joinLine, this::tryInLine, Waiters.Place::close))
+                    .flatMap(attempt -> workers.call(null, attempt::answer));
+        }
+
+        private Mono<Attempt> tryInLine(Waiters.Place place) {
+            return workers.call(null, () -> attempts.mayAwaitFront() && !place.tryFront())
+                    .flatMap(waits -> waits ? workers.run(Workers.Line.WAITING, place::awaitFront) : Mono.empty())
+                    .then(tryOnce())
+                    .expand(attempt -> workers.call(null, attempt::isWorthRepeating)
+                            .flatMap(worth ->
+                                    worth ? workers.call(Workers.Line.WAITING, place::pause) : Mono.just(false))
+                            .flatMap(again -> again ? tryOnce() : Mono.empty()))
+                    .last();
+        }
+
+        private Mono<Attempt> tryOnce() {
+            return tryAndRecover()
+                    .flatMap(attempt -> workers.call(null, () -> attempts.takesFormMetBy(attempt))
+                            .flatMap(other -> other ? tryAndRecover() : Mono.just(attempt)));
+        }
+
+        private Mono<Attempt> tryAndRecover() {
+            return next(null)
+                    .flatMap(first -> run(first)
+                            .onErrorResume(
+                                    first::hitUniqueIndex,
+                                    violation -> next(violation).flatMap(this::run)));
+        }
+
+        private Mono<Attempt> next(@Nullable Throwable violation) {
+            // A lock is waited for.
+            return workers.call(
+                    attempts.call().options().lock() == null ? null : Workers.Line.WAITING,
+                    () -> attempts.next(violation));
+        }
+
+        private Mono<Attempt> run(Attempt attempt) {
+            return new ReactiveAttempt(attempt, flavour, workers, shield).run();
+        }
+    }
+}

@@ -1,0 +1,298 @@
+package io.idem.internal.engine;
+
+import io.idem.IdempotencyException.StoreUnavailable;
+import io.idem.IdempotencyRecord;
+import io.idem.IdempotencyRecord.State;
+import io.idem.IdempotencyRecords;
+import io.idem.internal.codec.Encryption;
+import io.idem.internal.codec.StoredValues;
+import io.idem.internal.key.Audience;
+import io.idem.internal.key.Identities;
+import io.idem.internal.rules.Arrival;
+import io.idem.internal.rules.Note;
+import io.idem.internal.rules.Verdict;
+import io.idem.internal.store.ChosenStores;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
+import io.idem.spi.IdempotencyStore;
+import io.idem.spi.Label;
+import io.idem.spi.SearchableStore;
+import io.idem.spi.StoreException;
+import io.idem.spi.StoredRecord;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.util.Assert;
+
+/** The operator's view of the records. */
+public record Records(
+        ChosenStores stores,
+        Identities identities,
+        StoredValues values,
+        Encryption encryption,
+        Duration lease,
+        Duration retention)
+        implements IdempotencyRecords {
+
+    private static final Logger log = LoggerFactory.getLogger(Records.class);
+    private static final int MAX_CALLERS = 100;
+
+    @Override
+    public Optional<IdempotencyRecord> find(String operation, String key, @Nullable String caller) {
+        // Redis drops these two from a done record, to save memory.
+        Label named = new Label("", operation, key, "", "");
+        return ask(() -> read(identities.recordId(operation, Objects.toString(caller, ""), key))
+                .map(call -> view(call, named)));
+    }
+
+    @Override
+    public List<IdempotencyRecord> findAll(String operation, String key) {
+        Label wanted = new Label(identities.namespace(), operation, key, "", "");
+        Predicate<StoredRecord> hasItsId = record -> Stream.of(
+                        "", record.label().caller().replaceFirst("^" + Pattern.quote(identities.inTenant("")), ""))
+                .anyMatch(caller -> identities.recordId(operation, caller, key).equals(record.id()));
+        return ask(() -> searchable().findByKey(wanted, hasItsId, 2 * MAX_CALLERS).stream()
+                .map(KnownCall::idOf)
+                .distinct()
+                .flatMap(id -> read(id).stream())
+                .limit(MAX_CALLERS)
+                .map(call -> view(call, wanted))
+                .toList());
+    }
+
+    @Override
+    public Optional<IdempotencyRecord> findById(String id) {
+        return ask(() -> read(parse(id)).map(call -> view(call, call.shown().label())));
+    }
+
+    @Override
+    public List<IdempotencyRecord> listInDoubt(int limit) {
+        Assert.isTrue(limit > 0, "The limit must be 1 or more");
+        return ask(() -> {
+            // A call may be listed twice, as its record and as its mark.
+            Map<Bytes, StoredRecord> listed = new LinkedHashMap<>();
+            searchable()
+                    .findInDoubt(identities.namespace(), (int) Math.min(2L * limit, Integer.MAX_VALUE))
+                    .forEach(found -> listed.put(found.id(), found));
+            return listed.values().stream()
+                    .map(KnownCall::idOf)
+                    .distinct()
+                    .flatMap(id -> Stream.ofNullable(stillOpen(id, listed.get(id), listed.get(Note.twin(id)))))
+                    .limit(limit)
+                    .map(call -> view(call, call.shown().label()))
+                    .toList();
+        });
+    }
+
+    /** A done record outranks its mark, which a crash just after the commit has left behind. That is closed here. */
+    private @Nullable KnownCall stillOpen(Bytes id, @Nullable StoredRecord record, @Nullable StoredRecord mark) {
+        KnownCall call = new KnownCall(
+                id, record != null ? record : stores.truth().find(id).orElse(null), mark);
+        if (call.state() == State.DONE && mark != null) {
+            close(stores.truth(), claimOn(mark, mark.owner()), Note.of(mark));
+        }
+        return call.state() == State.DONE || call.state() == State.RUNNING ? null : call;
+    }
+
+    /** A finished call's mark stays only to name its steps. */
+    private static void close(IdempotencyStore store, Claim mark, Note note) {
+        if (note.steps().isEmpty()) {
+            store.release(mark.id(), mark.owner());
+        } else {
+            store.complete(mark, note.toBytes());
+        }
+    }
+
+    @Override
+    public boolean free(IdempotencyRecord record) {
+        return change(record, "freed", (store, call, own, mark) -> {
+            call.steps(store).values().forEach(step -> store.release(step.id(), step.owner()));
+            boolean released = store.release(own.id(), own.owner());
+            if (mark != null) {
+                store.release(mark.id(), mark.owner());
+            }
+            return released;
+        });
+    }
+
+    @Override
+    public boolean resume(IdempotencyRecord record) {
+        return record.state() != State.DONE
+                && change(record, "resumed", (store, call, own, mark) -> {
+                    List<String> steps = List.copyOf(call.steps(store).keySet());
+                    return store.renew(own.lapsed().withNote(new Note(false, true, List.of(), steps).toBytes()))
+                            && (mark == null
+                                    || store.renew(
+                                            mark.lapsed().withNote(new Note(true, true, List.of(), steps).toBytes())));
+                });
+    }
+
+    @Override
+    public boolean settle(IdempotencyRecord record) {
+        return settleWith(record, null);
+    }
+
+    @Override
+    public boolean settle(IdempotencyRecord record, @Nullable Object result) {
+        Bytes encoded = values.encode(record.operation(), result, null);
+        Assert.isTrue(encoded != null, "The result cannot be serialized, or is past idem.max-result-size");
+        return settleWith(record, encryption.of(parse(record.id())).seal(encoded));
+    }
+
+    @Override
+    public int forget(String caller) {
+        Assert.hasText(caller, "The caller needs a name");
+        String name = Label.readable(identities.inTenant(caller));
+        // A label may go on with the digest of idem.caller.header, and with the address that a token is bound to.
+        Pattern theirs = Pattern.compile(Pattern.quote(name) + "(#\\p{XDigit}{32})?( at [\\p{XDigit}.:%]+)?");
+        IdempotencyStore store = stores.pinned();
+        Predicate<StoredRecord> chosen = record -> {
+            boolean erases = theirs.matcher(record.label().caller()).matches()
+                    && new Arrival(claimOn(record, record.owner()), false, null).verdictOn(record) != Verdict.WAIT;
+            if (erases) {
+                // Before too, so that a record whose copy cannot be removed can still be found the next time.
+                evict(store, record.id());
+            }
+            return erases;
+        };
+        List<Bytes> erased = ask(() -> {
+            List<Bytes> ids = searchable().erase(identities.namespace(), name, chosen);
+            ids.forEach(id -> evict(store, id));
+            return ids;
+        });
+        log.info("Records erased for one caller: {}", erased.size());
+        return erased.size();
+    }
+
+    private boolean settleWith(IdempotencyRecord record, @Nullable Bytes result) {
+        return change(record, "settled", (store, call, own, mark) -> {
+            // No client has seen a step's result, and its call cannot go on without a good one.
+            boolean correctsStep = result != null && own.audience().equals(Audience.ITS_CALL);
+            boolean completed = (call.state() != State.DONE || correctsStep) && store.complete(own, result);
+            if (completed && mark != null) {
+                close(store, mark, Note.of(call.mark()));
+            }
+            return completed;
+        });
+    }
+
+    private interface Write {
+        boolean to(IdempotencyStore store, KnownCall call, Claim record, @Nullable Claim mark);
+    }
+
+    private boolean change(IdempotencyRecord seen, String verb, Write write) {
+        IdempotencyStore store = stores.pinned();
+        boolean changed = ask(() -> {
+            KnownCall call = KnownCall.read(store, parse(seen.id()));
+            if (call == null
+                    || call.state() == State.RUNNING
+                    || call.state() != seen.state()
+                    || !call.endedAt().equals(seen.endedAt())
+                    || call.steps(store).values().stream().anyMatch(StoredRecord::isRunning)) {
+                return false;
+            }
+            // Before, so that nothing changes while Redis is down; after, because a repeat may have copied it again.
+            evict(store, call.id());
+            boolean written = seizeAndWrite(store, call, write);
+            evict(store, call.id());
+            return written;
+        });
+        if (changed) {
+            log.info("Record {} was {}", seen.id(), verb);
+        }
+        return changed;
+    }
+
+    /** Taking what is not done over fences its owner, and fails if that owner, or a retry, has come back. */
+    private boolean seizeAndWrite(IdempotencyStore store, KnownCall call, Write write) {
+        Claim mark = call.mark() == null ? null : seize(store, call.mark());
+        if (call.mark() != null && mark == null) {
+            return false;
+        }
+        Claim fresh = claimOn(call.shown(), UUID.randomUUID()).under(call.id());
+        Claim record = call.record() != null
+                ? seize(store, call.record())
+                : store.claim(fresh) instanceof ClaimResult.Won ? fresh : null;
+        if (record == null && mark != null) {
+            store.renew(mark.lapsed());
+        }
+        return record != null && write.to(store, call, record, mark);
+    }
+
+    private @Nullable Claim seize(IdempotencyStore store, StoredRecord record) {
+        Claim claim = claimOn(record, record.isDone() ? record.owner() : UUID.randomUUID());
+        return record.isDone() || store.takeOver(claim, record.owner()) ? claim : null;
+    }
+
+    private Claim claimOn(StoredRecord record, UUID owner) {
+        Duration left = Duration.between(record.readAt(), record.expiresAt());
+        return Claim.like(record, owner, lease, left.compareTo(retention) > 0 ? left : retention)
+                .withNote(record.note());
+    }
+
+    private void evict(IdempotencyStore pinned, Bytes id) {
+        if (stores.cache() != null) {
+            stores.cache().evict(ChosenStores.qualify(id, pinned));
+        }
+    }
+
+    private SearchableStore searchable() {
+        if (stores.truth() instanceof SearchableStore store) {
+            return store;
+        }
+        throw new IllegalStateException(
+                "The application's IdempotencyStore is no SearchableStore, so it lists nothing");
+    }
+
+    private Optional<KnownCall> read(Bytes id) {
+        return Optional.ofNullable(KnownCall.read(stores.truth(), id));
+    }
+
+    private static Bytes parse(String id) {
+        Assert.isTrue(id.matches("\\p{XDigit}{64}"), "A record id has 64 hexadecimal digits");
+        return Bytes.of(HexFormat.of().parseHex(id));
+    }
+
+    private IdempotencyRecord view(KnownCall call, Label named) {
+        StoredRecord shown = call.shown();
+        List<IdempotencyRecord.Step> steps = call.steps(stores.truth()).entrySet().stream()
+                .map(step -> new IdempotencyRecord.Step(
+                        Label.readable(step.getKey()),
+                        new KnownCall(step.getValue().id(), step.getValue(), null).state(),
+                        step.getValue().id().hex()))
+                .toList();
+        return new IdempotencyRecord(
+                call.id().hex(),
+                named.operation(),
+                named.key(),
+                shown.label().caller(),
+                call.state(),
+                shown.label().traceId(),
+                shown.createdAt(),
+                call.endedAt(),
+                shown.expiresAt(),
+                call.effects(),
+                steps);
+    }
+
+    static <T> T ask(Supplier<T> question) {
+        try {
+            return question.get();
+        } catch (StoreException e) {
+            throw new StoreUnavailable(e);
+        }
+    }
+}

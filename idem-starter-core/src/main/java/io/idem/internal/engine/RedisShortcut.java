@@ -1,0 +1,115 @@
+package io.idem.internal.engine;
+
+import io.idem.internal.store.RecordCache;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
+import io.idem.spi.StoreException;
+import io.idem.spi.StoredRecord;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One attempt's use of the Redis before a table. Redis answers repeats and stops concurrent ones; whatever it lets
+ * through, the table decides. So no failure of Redis is ever passed on, and no run rests on it.
+ */
+final class RedisShortcut {
+
+    private static final Logger log = LoggerFactory.getLogger(RedisShortcut.class);
+
+    private final RecordCache redis;
+    private final Upkeep upkeep;
+    private final Claim claim;
+
+    /** Set while the attempt has, or may have, a claim in Redis. */
+    private volatile Upkeep.@Nullable Renewal renewal;
+
+    private volatile boolean copied;
+
+    RedisShortcut(RecordCache redis, Upkeep upkeep, Claim claim, Bytes idInRedis) {
+        this.redis = redis;
+        this.upkeep = upkeep;
+        this.claim = new Claim(
+                idInRedis,
+                claim.owner(),
+                claim.fingerprint(),
+                claim.audience(),
+                claim.label(),
+                claim.lease(),
+                Duration.ZERO);
+    }
+
+    /** Returns the running or done record that Redis knows, or null to say: ask the table. */
+    @Nullable
+    StoredRecord screen() {
+        if (!redis.isAvailable()) {
+            return null;
+        }
+        try {
+            if (redis.claim(claim) instanceof ClaimResult.Found found) {
+                return found.record().isInDoubt() ? null : found.record();
+            }
+        } catch (StoreException e) {
+            log.debug("Going on without Redis", e);
+            if (!e.mayHaveApplied()) {
+                return null;
+            }
+        }
+        renewal = upkeep.keepRenewing(() -> {
+            tolerating(() -> redis.renew(claim));
+            return true;
+        });
+        return null;
+    }
+
+    /** Turns the claim in Redis into a copy of a result that the table has committed, for no longer than it has it. */
+    void copy(Claim original, @Nullable Bytes result) {
+        Duration ttl = original.retention().compareTo(redis.copyTtl()) < 0 ? original.retention() : redis.copyTtl();
+        Claim copy = new Claim(
+                claim.id(),
+                claim.owner(),
+                original.fingerprint(),
+                original.audience(),
+                original.label(),
+                claim.lease(),
+                ttl);
+        if (renewal != null && tolerating(() -> redis.keepCopy(copy, result))) {
+            copied = true;
+        }
+    }
+
+    /** The same for another call's record, which the attempt has met in the table. */
+    void copy(StoredRecord found) {
+        if (found.state() == StoredRecord.State.DONE) {
+            Duration left = Duration.between(found.readAt(), found.expiresAt());
+            copy(Claim.like(found, claim.owner(), claim.lease(), left), found.result());
+        }
+    }
+
+    /** Gives up the claim in Redis, unless it has become a copy. */
+    void leave() {
+        Upkeep.Renewal held = renewal;
+        if (held == null) {
+            return;
+        }
+        held.stop();
+        if (!copied && !tolerating(() -> redis.release(claim.id(), claim.owner()))) {
+            upkeep.cacheCleanUps().undo(() -> redis.release(claim.id(), claim.owner()));
+        }
+    }
+
+    /** Returns whether Redis has answered. */
+    private boolean tolerating(Runnable command) {
+        try {
+            if (redis.isAvailable()) {
+                command.run();
+                return true;
+            }
+        } catch (StoreException e) {
+            log.debug("Going on without Redis", e);
+        }
+        return false;
+    }
+}

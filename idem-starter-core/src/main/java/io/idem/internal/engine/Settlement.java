@@ -1,0 +1,18 @@
+package io.idem.internal.engine;
+
+import io.idem.internal.rules.Fate;
+import io.idem.internal.rules.Note;
+import io.idem.spi.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record's last write.
+ *
+ * @param result for one that is done
+ * @param note for one that is in doubt or unfinished; null to keep the note that it has
+ */
+record Settlement(
+        Fate fate, @Nullable Bytes result, @Nullable Note note) {
+
+    static final Settlement FREED = new Settlement(Fate.FREED, null, null);
+}

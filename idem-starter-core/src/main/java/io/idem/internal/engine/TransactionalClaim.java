@@ -1,0 +1,152 @@
+package io.idem.internal.engine;
+
+import io.idem.internal.engine.Transaction.Outcome;
+import io.idem.internal.rules.Ending;
+import io.idem.internal.rules.Fate;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
+import io.idem.spi.StoreException;
+import io.idem.spi.TransactionalStore;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record that is written in the method's transaction. It is claimed with no lease, so if that transaction commits
+ * without another word, a crash leaves the record in doubt and not free.
+ */
+final class TransactionalClaim implements Mode {
+
+    private final TransactionalStore store;
+    private final Claim claim;
+    private final Transaction transaction;
+
+    /** Whether the transaction was begun for this call. */
+    private final boolean first;
+
+    /** For what is written after the transaction. */
+    private final Lease afterwards;
+
+    private @Nullable UUID previousOwner;
+    private @Nullable Captured completedWith;
+    private volatile boolean givenBack;
+
+    TransactionalClaim(
+            TransactionalStore store, Claim claim, Transaction transaction, boolean first, Lease afterwards) {
+        this.store = store;
+        this.claim = claim;
+        this.transaction = transaction;
+        this.first = first;
+        this.afterwards = afterwards;
+    }
+
+    @Override
+    public ClaimResult claim(Bytes markId) {
+        return store.inTransaction().claim(claim.lapsed(), markId, first);
+    }
+
+    @Override
+    public boolean takeOver(UUID previousOwner) {
+        this.previousOwner = previousOwner;
+        return store.inTransaction().takeOver(claim.lapsed(), previousOwner);
+    }
+
+    @Override
+    public void giveBack() {
+        givenBack = store.inTransaction().release(claim.id(), claim.owner());
+    }
+
+    /** A rollback would bring back the record that was taken over. */
+    @Override
+    public boolean isOutsideTransaction() {
+        return givenBack && previousOwner == null;
+    }
+
+    boolean outlastsTransaction() {
+        return !givenBack && transaction.hasReachedCommit();
+    }
+
+    /** Writes what the method has returned into its transaction. Returns false if that transaction cannot commit. */
+    boolean record(Captured captured) {
+        TransactionalStore.InTransaction records = store.inTransaction();
+        return unlessDoomed(() -> {
+            if (captured.ending() != Ending.SUCCESS) {
+                return keepRunning();
+            }
+            if (captured.later() != null) {
+                return records.completeAheadOfResult(claim);
+            }
+            completedWith = captured;
+            return records.complete(claim, captured.result());
+        });
+    }
+
+    /** For a call that has failed, and whose transaction commits all the same. */
+    void recordFailure(Captured captured, boolean leavesNothing) {
+        if (leavesNothing) {
+            unlessDoomed(() -> {
+                giveBack();
+                return true;
+            });
+        } else if (captured.later() != null) {
+            record(captured);
+        }
+    }
+
+    /** Repeats must wait from the commit until the last word. */
+    private boolean keepRunning() {
+        var unused = transaction.outcome.thenAccept(outcome -> {
+            if (outcome != Outcome.ROLLED_BACK) {
+                afterwards.startRenewing();
+            }
+        });
+        return store.inTransaction().renew(claim);
+    }
+
+    private boolean unlessDoomed(BooleanSupplier write) {
+        try {
+            if (write.getAsBoolean()) {
+                return true;
+            }
+        } catch (StoreException e) {
+            if (!store.inTransaction().isDoomed(e)) {
+                throw e;
+            }
+            transaction.doom();
+            return false;
+        }
+        throw StoreException.notApplied("The record has gone from its own transaction", null);
+    }
+
+    @Override
+    public boolean apply(Settlement settlement) {
+        if (givenBack && !transaction.outcome.isDone()) {
+            // The caller's transaction still holds the id. If steps stand, the mark says so.
+            return false;
+        }
+        Outcome outcome = transaction.outcome();
+        if (outcome == Outcome.ROLLED_BACK || givenBack) {
+            boolean freeAlready =
+                    settlement.fate() == Fate.FREED && (previousOwner == null || outcome == Outcome.COMMITTED);
+            return !freeAlready && afterwards.applyIf(this::claimAgain, settlement);
+        }
+        if (completedWith != null && Objects.equals(settlement.result(), completedWith.result())) {
+            return outcome == Outcome.COMMITTED;
+        }
+        return afterwards.apply(settlement);
+    }
+
+    /** The claim, or the take-over, has gone with the transaction. False if a repeat has got there first. */
+    private boolean claimAgain() {
+        ClaimResult result = Lease.whileBusy(() -> store.claim(claim));
+        if (result instanceof ClaimResult.Busy) {
+            throw StoreException.notApplied("A repeat holds the record in its transaction", null);
+        }
+        return result instanceof ClaimResult.Won
+                || (result instanceof ClaimResult.Found found
+                        && found.record().owner().equals(previousOwner)
+                        && store.takeOver(claim, found.record().owner()));
+    }
+}

@@ -1,0 +1,158 @@
+package io.idem.internal.engine;
+
+import io.idem.internal.config.Daemons;
+import io.idem.internal.store.Backlog;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.SmartLifecycle;
+
+/** The background work: renewing leases, and retrying the writes that a store did not take. */
+public final class Upkeep implements SmartLifecycle, AutoCloseable {
+
+    private static final Logger log = LoggerFactory.getLogger(Upkeep.class);
+
+    /** Enough that those which hang on one dead database leave some for the others. They end when idle. */
+    private static final int RENEWAL_THREADS = 64;
+
+    private static final Duration RETRY_PERIOD = Duration.ofMillis(500);
+    private static final Duration SHUTDOWN_PATIENCE = Duration.ofSeconds(10);
+
+    private final Duration lease;
+    private final Backlog backlog;
+    private final Backlog cacheCleanUps = new Backlog();
+    private final Set<Renewal> renewals = ConcurrentHashMap.newKeySet();
+    private final ScheduledThreadPoolExecutor timer = pool(3, "idem-upkeep-");
+    private final ScheduledThreadPoolExecutor renewers = pool(RENEWAL_THREADS, "idem-renewal-");
+    private volatile boolean running;
+
+    public Upkeep(Duration lease, Backlog backlog) {
+        this.backlog = backlog;
+        this.lease = lease;
+        renewers.setKeepAliveTime(1, TimeUnit.MINUTES);
+        renewers.allowCoreThreadTimeOut(true);
+        // One sweep for all leases, so that a short call costs no timer.
+        Daemons.repeat(timer, lease.dividedBy(12), () -> renewals.forEach(Renewal::startIfDue));
+        Daemons.repeat(timer, RETRY_PERIOD, backlog::retry);
+        Daemons.repeat(timer, RETRY_PERIOD, cacheCleanUps::retry);
+    }
+
+    Duration lease() {
+        return lease;
+    }
+
+    Backlog backlog() {
+        return backlog;
+    }
+
+    /** Claims left in a failing Redis. They have a backlog of their own, so that they crowd out no completion. */
+    Backlog cacheCleanUps() {
+        return cacheCleanUps;
+    }
+
+    /** Runs the step every third of a lease, until it returns false or the renewal is stopped. */
+    Renewal keepRenewing(BooleanSupplier step) {
+        Renewal renewal = new Renewal(step);
+        renewals.add(renewal);
+        return renewal;
+    }
+
+    final class Renewal {
+
+        private final BooleanSupplier step;
+        private volatile long due = nextDue();
+        private volatile boolean underWay;
+        private volatile @Nullable Long end;
+
+        private Renewal(BooleanSupplier step) {
+            this.step = step;
+        }
+
+        void stop() {
+            renewals.remove(this);
+        }
+
+        void stopAfter(int leases) {
+            end = System.nanoTime() + lease.toNanos() * leases;
+        }
+
+        private void startIfDue() {
+            Long last = end;
+            if (last != null && System.nanoTime() - last >= 0) {
+                stop();
+            } else if (!underWay && System.nanoTime() - due >= 0) {
+                underWay = true;
+                try {
+                    renewers.execute(this::renew);
+                } catch (RuntimeException | Error noThread) {
+                    underWay = false;
+                    throw noThread;
+                }
+            }
+        }
+
+        private void renew() {
+            try {
+                long next = nextDue();
+                if (renewals.contains(this) && !step.getAsBoolean()) {
+                    stop();
+                }
+                due = next;
+            } catch (RuntimeException e) {
+                log.debug("A lease was not renewed; the next sweep tries again", e);
+            } finally {
+                underWay = false;
+            }
+        }
+
+        private long nextDue() {
+            return System.nanoTime() + lease.toNanos() / 3;
+        }
+    }
+
+    @Override
+    public void start() {
+        running = true;
+    }
+
+    /** Renewals go on until {@link #close}, for calls that are still running. */
+    @Override
+    public void stop() {
+        running = false;
+        try {
+            backlog.drain(SHUTDOWN_PATIENCE);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        if (backlog.size() > 0) {
+            log.error("Stopping with {} writes that the store did not take: they will be in doubt", backlog.size());
+        }
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    /** Stops after web servers, listeners and executors, and before Redis's connection factory in phase 0. */
+    @Override
+    public int getPhase() {
+        return 1;
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+        renewers.shutdownNow();
+    }
+
+    private static ScheduledThreadPoolExecutor pool(int threads, String name) {
+        return new ScheduledThreadPoolExecutor(threads, Daemons.named(name));
+    }
+}

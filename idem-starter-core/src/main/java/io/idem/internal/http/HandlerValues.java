@@ -1,0 +1,65 @@
+package io.idem.internal.http;
+
+import io.idem.internal.aop.Signature;
+import io.idem.internal.codec.Futures;
+import io.idem.internal.codec.StoredValues;
+import io.idem.spi.Bytes;
+import java.lang.reflect.Type;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.http.HttpEntity;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.method.HandlerMethod;
+
+/** What a handler's return value says before it is rendered, and that value as bytes where a response is not enough. */
+public record HandlerValues(
+        StoredValues values, String operation, @Nullable HandlerMethod handler, Signature signature) {
+
+    /** @param current the response's status so far */
+    public int statusOf(@Nullable Object value, int current) {
+        if (value instanceof ResponseEntity<?> entity) {
+            return entity.getStatusCode().value();
+        }
+        if (value instanceof ProblemDetail problem) {
+            return problem.getStatus();
+        }
+        if (value instanceof ErrorResponse error) {
+            return error.getStatusCode().value();
+        }
+
+        if (handler == null) {
+            return current;
+        }
+        ResponseStatus declared = handler.getMethodAnnotation(ResponseStatus.class);
+        if (declared == null) {
+            declared = AnnotatedElementUtils.findMergedAnnotation(handler.getBeanType(), ResponseStatus.class);
+        }
+        return declared != null ? declared.code().value() : current;
+    }
+
+    /** Null if the value cannot be kept. */
+    @Nullable
+    public Bytes encode(@Nullable Object value) {
+        Type type = signature.valueType();
+        return value instanceof HttpEntity<?> entity
+                ? values.encode(operation, entity.getBody(), Futures.firstArgument(type))
+                : values.encode(operation, value, type);
+    }
+
+    @Nullable
+    public Object decode(Bytes result, int status) {
+        Type type = signature.valueType();
+        Object value = HttpEntity.class.isAssignableFrom(
+                        ResolvableType.forType(type).toClass())
+                ? new ResponseEntity<>(
+                        values.decode(operation, result, Futures.firstArgument(type)), HttpStatusCode.valueOf(status))
+                : values.decode(operation, result, type == void.class ? Void.class : type);
+        return signature.returnsFuture() ? CompletableFuture.completedFuture(value) : value;
+    }
+}

@@ -1,0 +1,31 @@
+package io.idem.internal.http;
+
+import io.idem.IdempotencyException.ResultNotKept;
+import io.idem.spi.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to a repeat.
+ *
+ * @param response null where the result is a value for Spring to render, as one that an operator has settled is
+ * @param returnValue what the handler seems to return
+ * @param hasRealValue whether that is the first call's value, so that what advice makes of it counts. Advice that
+ *     trips over a mere stand-in does not change the answer.
+ */
+public record ResponseReplay(
+        @Nullable StoredResponse response, @Nullable Object returnValue, boolean hasRealValue) {
+
+    public static ResponseReplay of(@Nullable Bytes result, HandlerValues values, boolean postAuthorized) {
+        if (result == null) {
+            throw new ResultNotKept();
+        }
+        StoredResponse stored = StoredResponse.from(result);
+        if (stored == null) {
+            return new ResponseReplay(null, values.decode(result, 200), true);
+        }
+        return postAuthorized && stored.value() != null
+                ? new ResponseReplay(
+                        stored, values.decode(stored.value(), stored.head().status()), true)
+                : new ResponseReplay(stored, values.signature().standIn(), false);
+    }
+}

@@ -1,4 +1,0 @@
-package io.idem.internal.servlet;
-
-/** The largest request body that is read, the largest response that is kept, and the room for all of them. */
-public record Limits(int requestBytes, int resultBytes, Buffers buffers) {}

@@ -1,0 +1,97 @@
+package io.idem.internal.servlet;
+
+import io.idem.internal.aop.Guard;
+import io.idem.internal.http.GuardedRoutes;
+import io.idem.internal.http.HandlerTerms;
+import jakarta.servlet.DispatcherType;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CopyOnWriteArraySet;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
+import org.springframework.web.util.ServletRequestPathUtils;
+import org.springframework.web.util.UrlPathHelper;
+
+/** Tells the requests that may lead to a guarded handler, so that the filter can leave all other requests untouched. */
+public final class RequestScreen {
+
+    private final HandlerTerms handlers;
+    private final List<RequestMappingInfo> annotated = new CopyOnWriteArrayList<>();
+
+    /** What each of their patterns starts with, in lower case. */
+    private final Set<String> literals = new CopyOnWriteArraySet<>();
+
+    private final GuardedRoutes routes;
+
+    public RequestScreen(HandlerTerms handlers, GuardedRoutes routes) {
+        this.handlers = handlers;
+        this.routes = routes;
+    }
+
+    public void add(RequestMappingInfo mapping, HandlerMethod handler) {
+        Guard guard = handlers.guardOf(handler);
+        if (guard != null && !guard.byRule) {
+            annotated.add(mapping);
+            mapping.getPatternValues()
+                    .forEach(pattern -> literals.add(
+                            mapping.getPathPatternsCondition() == null
+                                    ? ""
+                                    : pattern.replaceFirst("/?([^\\w/-].*)?$", "")
+                                            .toLowerCase(Locale.ROOT)));
+        }
+        routes.add(mapping.getMethodsCondition().getMethods(), mapping.getPatternValues(), handler);
+    }
+
+    boolean mayLeadToGuardedHandler(HttpServletRequest request) {
+        if (handlers.rules().stream()
+                .anyMatch(rule -> rule.matches(
+                        request.getMethod(), UrlPathHelper.rawPathInstance.getPathWithinApplication(request)))) {
+            return true;
+        }
+        return !lacksEveryLiteral(request)
+                && annotated.stream().anyMatch(mapping -> methodFits(mapping, request))
+                && pathFits(request);
+    }
+
+    /** Spares most unguarded requests the parsing of their path. An escape or a parameter may hide a literal. */
+    private boolean lacksEveryLiteral(HttpServletRequest request) {
+        String uri = request.getRequestURI().toLowerCase(Locale.ROOT);
+        for (String literal : literals) {
+            if (uri.contains(literal)) {
+                return false;
+            }
+        }
+        return request.getDispatcherType() == DispatcherType.REQUEST && uri.indexOf('%') < 0 && uri.indexOf(';') < 0;
+    }
+
+    private static boolean methodFits(RequestMappingInfo mapping, HttpServletRequest request) {
+        return mapping.getMethodsCondition().getMatchingCondition(request) != null;
+    }
+
+    /** Asks the mappings' own conditions, which read the path from attributes that the dispatcher has yet to set. */
+    private boolean pathFits(HttpServletRequest request) {
+        Object parsed = request.getAttribute(ServletRequestPathUtils.PATH_ATTRIBUTE);
+        Object text = request.getAttribute(UrlPathHelper.PATH_ATTRIBUTE);
+        boolean byText = annotated.get(0).getPathPatternsCondition() == null;
+        try {
+            ServletRequestPathUtils.parseAndCache(request);
+            if (byText) {
+                UrlPathHelper.defaultInstance.resolveAndCacheLookupPath(request);
+            }
+            return annotated.stream()
+                    .anyMatch(mapping -> methodFits(mapping, request)
+                            && mapping.getActivePatternsCondition().getMatchingCondition(request) != null);
+        } catch (IllegalArgumentException malformed) {
+            // What to answer is the dispatcher's business.
+            return true;
+        } finally {
+            request.setAttribute(ServletRequestPathUtils.PATH_ATTRIBUTE, parsed);
+            if (byText) {
+                request.setAttribute(UrlPathHelper.PATH_ATTRIBUTE, text);
+            }
+        }
+    }
+}

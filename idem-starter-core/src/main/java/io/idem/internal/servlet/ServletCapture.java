@@ -1,0 +1,198 @@
+package io.idem.internal.servlet;
+
+import io.idem.internal.engine.CallContext;
+import io.idem.internal.engine.Captured;
+import io.idem.internal.http.Buffers;
+import io.idem.internal.http.Closing;
+import io.idem.internal.http.ResponseCapture;
+import io.idem.internal.http.StoredResponse;
+import io.idem.internal.rules.Ending;
+import io.idem.spi.Bytes;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpEntity;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.context.request.async.CallableProcessingInterceptor;
+import org.springframework.web.context.request.async.DeferredResult;
+import org.springframework.web.context.request.async.WebAsyncTask;
+import org.springframework.web.context.request.async.WebAsyncUtils;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter;
+import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody;
+
+/** Takes down a servlet response. In a transactional call it is rendered inside the transaction where that is possible. */
+final class ServletCapture extends ResponseCapture {
+
+    private final HandlerCall call;
+    private final HeldResponse response;
+
+    /** The engine sees such a method's value when that has come, on another thread than the request's. */
+    private final boolean reactive;
+
+    private Buffers.@Nullable Turn turn;
+
+    /** The status that was rendered inside the transaction, or the failure to render there. */
+    private @Nullable Integer renderedStatus;
+
+    private @Nullable Exception renderingFailure;
+
+    ServletCapture(HandlerCall call, CallContext context, Predicate<@Nullable Object> declines) {
+        super(call.values, call.placement, context, declines);
+        this.call = call;
+        this.response = call.ends.held();
+        this.reactive = call.values.signature().isReactive();
+    }
+
+    @Override
+    public Ending judge(@Nullable Object value) {
+        return !reactive && (isAsynchronous(value) || call.ends.request().isAsyncStarted())
+                ? Ending.PENDING
+                : super.judge(value);
+    }
+
+    private static boolean isAsynchronous(@Nullable Object value) {
+        Object body = value instanceof HttpEntity<?> entity ? entity.getBody() : value;
+        return value instanceof Callable
+                || value instanceof WebAsyncTask
+                || value instanceof DeferredResult
+                || value instanceof CompletionStage
+                || body instanceof StreamingResponseBody
+                || body instanceof ResponseBodyEmitter;
+    }
+
+    @Override
+    protected int statusOf(@Nullable Object value) {
+        return value instanceof ModelAndView view && view.getStatus() != null
+                ? view.getStatus().value()
+                : super.statusOf(value);
+    }
+
+    @Override
+    public synchronized Captured returned(@Nullable Object value, Ending ending, boolean now) {
+        if (ending == Ending.PENDING) {
+            carryToCallable();
+        }
+        return super.returned(value, ending, now);
+    }
+
+    @Override
+    protected int status() {
+        return response.getStatus();
+    }
+
+    @Override
+    protected String ownCacheControl() {
+        String own = response.getHeader(HttpHeaders.CACHE_CONTROL);
+        return own == null
+                        || call.before
+                                .headers()
+                                .getOrDefault(HttpHeaders.CACHE_CONTROL, List.of())
+                                .contains(own)
+                ? ""
+                : String.join(",", response.getHeaders(HttpHeaders.CACHE_CONTROL));
+    }
+
+    @Override
+    protected boolean renderInside(@Nullable Object value, boolean inTransaction) {
+        try {
+            if (inTransaction
+                    && !reactive
+                    && call.renderer.render(
+                            Objects.requireNonNull(values.handler()),
+                            value,
+                            call.ends.request(),
+                            call.ends.response())) {
+                renderedStatus = response.getStatus();
+                // Held until the result is in every store.
+                turn = call.buffers.inTransaction.awaitTurn(response.keptSize());
+            }
+        } catch (Exception e) {
+            // Without idem the transaction would commit first, so this is thrown after it has.
+            renderingFailure = e;
+        }
+        return renderedStatus != null;
+    }
+
+    @Override
+    protected @Nullable StoredResponse toStored(@Nullable Bytes checkedValue) {
+        return response.toStored(call.before, checkedValue);
+    }
+
+    @Override
+    protected @Nullable CompletableFuture<Bytes> fullerResult(StoredResponse stored) {
+        return stored.closing() == Closing.ERROR
+                ? ErrorPage.await(call.ends.request(), call.before, stored.value())
+                : null;
+    }
+
+    boolean isRendered() {
+        return renderedStatus != null || renderingFailure != null;
+    }
+
+    /** Called where Spring would render the return value. */
+    void confirmRendering() throws Exception {
+        if (renderingFailure != null) {
+            throw renderingFailure;
+        }
+        if (renderedStatus != null) {
+            // Spring has applied @ResponseStatus a second time.
+            response.setStatus(renderedStatus);
+        }
+    }
+
+    /** What was rendered for a commit that has not happened must go. */
+    @Override
+    public void failedOutside(Ending.Handler handler) {
+        super.failedOutside(handler);
+        if (renderedStatus != null) {
+            reset();
+        }
+        renderedStatus = null;
+        renderingFailure = null;
+    }
+
+    /** Another attempt follows in this request, and must find the response as this one did. */
+    void drop() {
+        if (hasRun()) {
+            end(false);
+            if (!((HttpServletResponse) response.getResponse()).isCommitted()) {
+                reset();
+            }
+        }
+    }
+
+    private void reset() {
+        response.reset();
+        Heads.apply(call.before, response);
+    }
+
+    @Override
+    public void end(boolean answered) {
+        if (turn != null) {
+            turn.close();
+        }
+        super.end(answered);
+    }
+
+    private void carryToCallable() {
+        WebAsyncUtils.getAsyncManager(call.ends.request())
+                .registerCallableInterceptor(Exchange.ATTRIBUTE, new CallableProcessingInterceptor() {
+                    @Override
+                    public <T> void preProcess(NativeWebRequest request, Callable<T> task) {
+                        context.enterThread();
+                    }
+
+                    @Override
+                    public <T> void postProcess(NativeWebRequest request, Callable<T> task, @Nullable Object result) {
+                        context.leaveThread();
+                    }
+                });
+    }
+}

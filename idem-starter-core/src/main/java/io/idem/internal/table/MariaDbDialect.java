@@ -1,0 +1,94 @@
+package io.idem.internal.table;
+
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.StoredRecord;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.springframework.util.CollectionUtils;
+
+/** MariaDB can set the lock wait to zero for one statement, and run several in one round trip. */
+public final class MariaDbDialect extends InnoDbDialect {
+
+    private static final int LOCK_WAIT_TIMEOUT = 1205;
+
+    private final String withoutWaiting;
+    private final String withoutSnapshot;
+    private final String claim;
+    private final String claimWithMark;
+    private final String claimWithMarkAfterBegin;
+
+    public MariaDbDialect(String table, Session probe) throws SQLException {
+        super(table, probe);
+        // With this on, meeting a row newer than the snapshot rolls the whole transaction back. Old servers lack it.
+        boolean hasSnapshotIsolation = probe.first(
+                        "SHOW VARIABLES LIKE 'innodb_snapshot_isolation'", List.of(), row -> true)
+                .isPresent();
+        withoutSnapshot = hasSnapshotIsolation ? "SET STATEMENT innodb_snapshot_isolation=OFF FOR " : "";
+        withoutWaiting = "SET STATEMENT innodb_lock_wait_timeout=0"
+                + (hasSnapshotIsolation ? ", innodb_snapshot_isolation=OFF" : "") + " FOR ";
+        // The handler keeps a busy row from being an error, which MariaDB's driver would log. Not RETURNING: under
+        // a handler the server leaves its result set unfinished, and the driver waits for ever.
+        String block = "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR " + LOCK_WAIT_TIMEOUT + " BEGIN END; %s"
+                + withoutWaiting + upsert + "; " + withoutSnapshot + sql.select + " FOR UPDATE; END";
+        claim = block.formatted("");
+        // The commit ends a transaction that has done nothing but this read, so the method gets a snapshot of its own.
+        claimWithMark = block.formatted("IF NOT @@in_transaction THEN SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
+                + sql.select + "; COMMIT AND NO CHAIN NO RELEASE; END IF; ");
+        claimWithMarkAfterBegin = block.formatted(sql.select + "; COMMIT AND CHAIN NO RELEASE; ");
+    }
+
+    @Override
+    public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+        if (!first) {
+            return super.insertOrRead(session, bid, markId, false);
+        }
+        List<Object> parameters = Statements.newRow(bid);
+        parameters.add(0, markId);
+        parameters.add(bid.id());
+        String statement = session.joined() && session.beginsByCommand() ? claimWithMarkAfterBegin : claimWithMark;
+        List<List<StoredRecord>> results = session.queryLast(2, statement, parameters, this::record);
+        Map<Boolean, List<StoredRecord>> byIsMark = results.stream()
+                .flatMap(List::stream)
+                .collect(Collectors.partitioningBy(row -> row.id().equals(markId)));
+        StoredRecord row = CollectionUtils.firstElement(byIsMark.get(false));
+        boolean hasLooked = results.size() == 2 || session.beginsByCommand();
+        return row != null
+                ? new Met(row, hasLooked ? byIsMark.get(true) : null)
+                : new Met(readCommitted(session, bid.id()).orElse(null), null);
+    }
+
+    @Override
+    public Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
+        List<Object> parameters = Statements.newRow(bid);
+        parameters.add(bid.id());
+        Optional<StoredRecord> row = session.first(claim, parameters, this::record);
+        // The lock may be another repeat's, on a finished row.
+        return row.isPresent() ? row : readCommitted(session, bid.id());
+    }
+
+    @Override
+    public boolean replace(Session session, Claim bid, UUID previousOwner) throws SQLException {
+        try {
+            return session.update(
+                            withoutWaiting + sql.replace + "WHERE " + sql.replaceable,
+                            Statements.replacement(bid, previousOwner))
+                    == 1;
+        } catch (SQLException e) {
+            // The vendor code is the same through both drivers; the SQL state is not.
+            if (e.getErrorCode() != LOCK_WAIT_TIMEOUT) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    @Override
+    public Optional<UUID> holdOwner(Session session, Claim bid) throws SQLException {
+        return holdOwner(session, withoutSnapshot, bid.id());
+    }
+}

@@ -1,0 +1,70 @@
+package io.idem.internal.watch;
+
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Frame;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.springframework.util.ObjectUtils;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Hooks;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+
+/** Follows a call along the Reactor chains that it subscribes to. */
+public final class Chains {
+
+    /** Tells a connection factory that is watched. */
+    public interface WatchedFactory {}
+
+    private final CallStack calls;
+
+    Chains(CallStack calls) {
+        this.calls = calls;
+    }
+
+    /**
+     * After {@code flatMap} or a delayed retry, a chain goes on on another thread, so the call travels in its context.
+     * Reactor's hook is the whole JVM's, and leaves alone what is subscribed to outside a guarded call.
+     */
+    void follow() {
+        Hooks.onLastOperator(hookName(), publisher -> {
+            Frame frame = calls.top();
+            return frame == null
+                    ? publisher
+                    : withContext(publisher, context -> context.hasKey(calls) ? context : context.put(calls, frame));
+        });
+    }
+
+    void stopFollowing() {
+        Hooks.resetOnLastOperator(hookName());
+    }
+
+    /** A {@code Mono} or {@code Flux} does its work after the method that made it has returned. */
+    @Nullable
+    Object harmlessIfDeferred(@Nullable Object returned) {
+        if (returned instanceof Mono<?> mono) {
+            return harmless(mono).singleOrEmpty();
+        }
+        return returned instanceof Flux<?> flux ? harmless(flux) : returned;
+    }
+
+    private <T> Flux<T> harmless(Publisher<T> work) {
+        return Flux.deferContextual(context -> context.<Frame>getOrEmpty(calls)
+                .map(frame -> Flux.from(work)
+                        .doOnError(frame.effects()::accountFor)
+                        .contextWrite(Context.of(calls, frame.harmless())))
+                .orElseGet(() -> Flux.from(work)));
+    }
+
+    public static <T> Publisher<T> withContext(Publisher<T> publisher, Function<Context, Context> change) {
+        if (publisher instanceof Mono<T> mono) {
+            return mono.contextWrite(change);
+        }
+        return publisher instanceof Flux<T> flux ? flux.contextWrite(change) : publisher;
+    }
+
+    private String hookName() {
+        return ObjectUtils.identityToString(calls);
+    }
+}

@@ -1,0 +1,80 @@
+package io.idem.internal.watch;
+
+import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Workers;
+import io.r2dbc.spi.Connection;
+import io.r2dbc.spi.ConnectionFactory;
+import java.util.Objects;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.core.PriorityOrdered;
+import org.springframework.core.ResolvableType;
+import org.springframework.r2dbc.connection.DelegatingConnectionFactory;
+import org.springframework.util.ClassUtils;
+import reactor.core.publisher.Mono;
+
+/** Has every R2DBC {@code ConnectionFactory} bean hand out watched connections. */
+public final class ConnectionFactories implements BeanPostProcessor, PriorityOrdered {
+
+    private final Statements statements;
+    private final ConfigurableListableBeanFactory beans;
+
+    public ConnectionFactories(CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
+        this.statements = new Statements(calls, harmless);
+        this.beans = beans;
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (!(bean instanceof ConnectionFactory factory)
+                || bean instanceof Chains.WatchedFactory
+                || bean instanceof DelegatingConnectionFactory) {
+            return bean;
+        }
+        Workers workers = beans.getBean(Workers.class);
+        MethodInterceptor watcher =
+                call -> call.getMethod().getName().equals("create") && call.getArguments().length == 0
+                        ? connect(factory, ((ProxyMethodInvocation) call).getProxy(), workers)
+                        : call.proceed();
+        // A driver's own factory returns its own type of connection, so only a pool or a wrapper can keep its class.
+        Object proxy = returnsAnyConnection(factory)
+                ? Proxies.keepingType(factory, watcher, Chains.WatchedFactory.class)
+                : null;
+        if (proxy != null || !isDeclaredAsInterface(name)) {
+            return Objects.requireNonNullElse(proxy, bean);
+        }
+        ProxyFactory byInterfaces = new ProxyFactory(factory);
+        byInterfaces.addInterface(Chains.WatchedFactory.class);
+        byInterfaces.addAdvice(watcher);
+        return byInterfaces.getProxy();
+    }
+
+    private static boolean returnsAnyConnection(ConnectionFactory factory) {
+        return ResolvableType.forMethodReturnType(ClassUtils.getMethod(factory.getClass(), "create"))
+                        .getGeneric(0)
+                        .toClass()
+                == Connection.class;
+    }
+
+    private boolean isDeclaredAsInterface(String name) {
+        return beans.containsBeanDefinition(name)
+                && beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition definition
+                && definition.getResolvedFactoryMethod() != null
+                && definition.getResolvedFactoryMethod().getReturnType().isInterface();
+    }
+
+    private Mono<Connection> connect(ConnectionFactory factory, Object proxy, Workers workers) {
+        return Mono.deferContextual(context -> Mono.from(factory.create())
+                .doOnError(failure -> Statements.failed(workers.frameIn(context), failure))
+                .map(connection -> WatchedR2dbcConnection.around(connection, proxy, statements, workers)));
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE;
+    }
+}

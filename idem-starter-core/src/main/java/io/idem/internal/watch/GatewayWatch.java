@@ -1,0 +1,55 @@
+package io.idem.internal.watch;
+
+import io.idem.internal.engine.Frame;
+import io.idem.internal.engine.Workers;
+import java.net.URI;
+import java.util.List;
+import java.util.Objects;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.cloud.gateway.filter.GlobalFilter;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Watches what Spring Cloud Gateway forwards. It stands just before the routing, so it sees each try of a retry filter. */
+public final class GatewayWatch implements GlobalFilter, Ordered {
+
+    private final Harmless harmless;
+    private final Workers workers;
+
+    public GatewayWatch(Harmless harmless, Workers workers) {
+        this.harmless = harmless;
+        this.workers = workers;
+    }
+
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+        return Mono.deferContextual(context -> {
+            Frame frame = workers.frameIn(context);
+            URI target = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
+            if (frame == null
+                    || target == null
+                    || !String.valueOf(target.getScheme()).matches("(?i)https?")
+                    || ServerWebExchangeUtils.isAlreadyRouted(exchange)) {
+                return chain.filter(exchange);
+            }
+            WatchedRequest watched = new WatchedRequest(
+                    frame, harmless, exchange.getRequest().getMethod().name(), target.toString(), List.of());
+            // A call at a gateway is leased, so this needs no mark, and does not block.
+            watched.begin();
+            return chain.filter(exchange)
+                    .doOnSuccess(none -> watched.answered(
+                            Objects.requireNonNullElse(exchange.getResponse().getStatusCode(), HttpStatus.OK)
+                                    .value()))
+                    .doOnError(watched::failed)
+                    .doOnCancel(watched::cancelled);
+        });
+    }
+
+    @Override
+    public int getOrder() {
+        return LOWEST_PRECEDENCE - 1;
+    }
+}

@@ -1,0 +1,282 @@
+package io.idem.internal.webflux;
+
+import io.idem.IdempotencyException.ResultNotKept;
+import io.idem.internal.aop.Guard;
+import io.idem.internal.aop.HttpCall;
+import io.idem.internal.aop.Placement;
+import io.idem.internal.engine.Flavour;
+import io.idem.internal.engine.Results;
+import io.idem.internal.engine.Shield;
+import io.idem.internal.engine.Workers;
+import io.idem.internal.http.Forms;
+import io.idem.internal.http.HandlerValues;
+import io.idem.internal.http.RequestOnRoute;
+import io.idem.internal.http.Spool;
+import io.idem.spi.Bytes;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.reactive.HandlerResult;
+import org.springframework.web.reactive.function.server.RouterFunctions;
+import org.springframework.web.reactive.function.server.ServerRequest;
+import org.springframework.web.server.ServerWebInputException;
+import reactor.core.publisher.Mono;
+
+/** One request to a guarded handler, from the moment the handler is chosen until the response is sent. */
+final class GuardedExchange implements HttpCall {
+
+    /** Where the guard stands. */
+    enum Kind {
+        /** In the controller's proxy, around a reactive method. */
+        ADVISED,
+        /** Around all that handles the request, as in the next two. */
+        PLAIN_METHOD,
+        FUNCTIONAL,
+        FORWARDED
+    }
+
+    final HeldExchange exchange;
+    final Kind kind;
+    final Guard guard;
+    private final GuardingAdapter shared;
+    private final Dispatch dispatch;
+    private final Object handler;
+    private final Terms terms;
+    private final List<RequestOnRoute> routes;
+    private final Supplier<Bytes> fingerprint;
+    private volatile @Nullable String key;
+    private volatile @Nullable HandlerResult result;
+    private volatile @Nullable ExchangeCall call;
+    private volatile @Nullable Throwable failure;
+
+    GuardedExchange(
+            GuardingAdapter shared, HeldExchange exchange, Object handler, Kind kind, Guard guard, Terms terms) {
+        this.shared = shared;
+        this.dispatch = shared.dispatch();
+        this.exchange = exchange;
+        this.handler = handler;
+        this.kind = kind;
+        this.guard = guard;
+        this.terms = terms;
+        this.routes = RequestOnRoute.all(
+                exchange.request,
+                handler instanceof HandlerMethod method ? shared.routes().of(method) : Set.of());
+        this.fingerprint = SingletonSupplier.of(routes.get(0)::asItCame);
+    }
+
+    /** Settles the record, and only then lets the response go, so that whoever has seen it can have it replayed. */
+    Mono<Void> run() {
+        Shield shield = shared.calls().engine().shield();
+        Mono<Void> answered = receive()
+                .then(shield.limit(Mono.defer(this::handle)))
+                .onErrorResume(this::answerFailure)
+                .onErrorResume(escaped -> settle(false).then(Mono.error(escaped)))
+                .then(settle(true))
+                .then(Mono.firstWithSignal(
+                        Shield.deserted(),
+                        Mono.defer(() -> exchange.getResponse().send(exchange.before))));
+        return shield.around(answered.doFinally(signal -> exchange.close().subscribe()), false)
+                .onErrorResume(
+                        escaped -> dispatch.isIdemsToAnswer(exchange, handler, escaped),
+                        refusal -> shared.refusals().handle(exchange.original, refusal));
+    }
+
+    /** Nothing has begun yet, so this ends when the client leaves. */
+    private Mono<Void> receive() {
+        KeptRequest request = exchange.request;
+        Mono<Void> body = guard.fingerprintsRequest() || (guard.takesClientKey() && request.mayHaveFields())
+                ? Mono.firstWithSignal(
+                        request.keep(exchange),
+                        Shield.deserted().then(Mono.error(() -> new ServerWebInputException("The client has left"))))
+                : Mono.empty();
+        return body.then(Mono.defer(() -> !guard.takesClientKey()
+                ? Mono.empty()
+                : workers()
+                        .run(
+                                request.mayHaveFields() && request.body().size() > Spool.FREE
+                                        ? Workers.Line.STARTING
+                                        : null,
+                                () -> key = Forms.clientKey(
+                                        ExchangeScene.valuesOf(exchange, terms.header()),
+                                        request.contentType(),
+                                        request::parameters,
+                                        request.query()))));
+    }
+
+    private Mono<Void> handle() {
+        // A handler function is given the request that its router has seen.
+        exchange.getAttributes()
+                .computeIfPresent(
+                        RouterFunctions.REQUEST_ATTRIBUTE,
+                        (name, routed) -> ServerRequest.create(exchange, ((ServerRequest) routed).messageReaders()));
+        Mono<HandlerResult> invoked = dispatch.invoke(exchange, handler).doOnNext(own -> result = own);
+        if (kind != Kind.ADVISED) {
+            return shared.calls()
+                    .runWhole(guard, this, () -> invoked.flatMap(own -> dispatch.render(exchange, own)))
+                    .then(Mono.defer(this::replay));
+        }
+        return invoked.flatMap(this::renderUnlessAnswered).then(Mono.defer(this::afterSpring));
+    }
+
+    /** The method's chain is subscribed to here, because only its end shows whether there is a value to render. */
+    private Mono<Void> renderUnlessAnswered(HandlerResult own) {
+        if (!isOwn(own)) {
+            return dispatch.render(exchange, own);
+        }
+        Flavour flavour =
+                Flavour.of(Objects.requireNonNull(own.getReturnValue()).getClass());
+        return flavour.gather(own.getReturnValue()).singleOptional().flatMap(value -> {
+            ExchangeCall made = call;
+            return made != null && made.isAnswered()
+                    ? made.confirmAnswer()
+                    : dispatch.render(exchange, resultOf(own, value.orElse(null)));
+        });
+    }
+
+    private boolean isOwn(HandlerResult own) {
+        return own.getHandler() instanceof HandlerMethod method
+                && method.getMethod().equals(((HandlerMethod) handler).getMethod());
+    }
+
+    static HandlerResult resultOf(HandlerResult own, @Nullable Object value) {
+        Flavour flavour =
+                Flavour.of(Objects.requireNonNull(own.getReturnValue()).getClass());
+        return new HandlerResult(
+                own.getHandler(),
+                flavour.spread(Mono.justOrEmpty(value)),
+                own.getReturnTypeSource(),
+                own.getBindingContext());
+    }
+
+    /** Spring hands some failures to the application's exception handlers before idem can ask whether it should. */
+    private Mono<Void> afterSpring() {
+        Throwable handled = failure;
+        if (handled != null && dispatch.isIdemsToAnswer(exchange, handler, handled)) {
+            return Mono.error(handled);
+        }
+        return call == null && HeldResponse.headOf(exchange.getResponse()).status() == 400
+                ? refuseUnboundRepeat()
+                : replay();
+    }
+
+    /** Its call is done, and an error would say that it is not. Without arguments, method security cannot allow a replay. */
+    private Mono<Void> refuseUnboundRepeat() {
+        return guard.needsArgumentsForItsIdentity()
+                ? Mono.empty()
+                : shared.calls()
+                        .hasAnswerFor(guard, this)
+                        .flatMap(repeat -> repeat ? Mono.error(new ResultNotKept()) : Mono.empty());
+    }
+
+    private Mono<Void> replay() {
+        ExchangeCall made = call;
+        return made == null ? Mono.empty() : made.replay();
+    }
+
+    private Mono<Void> answerFailure(Throwable thrown) {
+        ExchangeCall made = call;
+        if (made != null && made.replayStands()) {
+            return made.replay();
+        }
+        if (made == null
+                && kind == Kind.ADVISED
+                && thrown instanceof ErrorResponse error
+                && error.getStatusCode().value() == 400
+                && failure == null) {
+            failure = thrown;
+            return refuseUnboundRepeat().then(Mono.error(thrown));
+        }
+        failed(thrown);
+        if (dispatch.isIdemsToAnswer(exchange, handler, thrown)) {
+            return Mono.error(thrown);
+        }
+        HandlerResult own = result;
+        Mono<Void> handled = own != null || kind != Kind.ADVISED || made == null
+                ? dispatch.handleFailure(exchange, own == null ? null : own.getExceptionHandler(), thrown)
+                : Mono.error(thrown);
+        // The status that an exception carries is an answer that may have to be kept, so its page is rendered here.
+        return handled.onErrorResume(
+                left -> made != null
+                        && made.hasRun()
+                        && left instanceof ErrorResponse error
+                        && error.getStatusCode().is4xxClientError(),
+                left -> dispatch.renderErrorPage(exchange, left));
+    }
+
+    @Override
+    public void failed(Throwable thrown) {
+        failure = thrown;
+        ExchangeCall made = call;
+        if (made != null) {
+            made.failed(dispatch.kindOf(exchange, handler, thrown));
+        }
+        if (exchange.getResponse().isCommitted()) {
+            exchange.reset(exchange.before);
+        }
+        Refusals.sayWhenToRetry(exchange, thrown);
+    }
+
+    private Mono<Void> settle(boolean answered) {
+        return Mono.defer(() -> {
+            ExchangeCall made = call;
+            return made == null
+                    ? Mono.empty()
+                    : workers().run(made.awaitsLastWord() ? Workers.Line.ENDING : null, () -> made.end(answered));
+        });
+    }
+
+    private Workers workers() {
+        return shared.calls().engine().workers();
+    }
+
+    @Override
+    public Terms terms() {
+        return terms;
+    }
+
+    @Override
+    public List<RequestOnRoute> routes() {
+        return routes;
+    }
+
+    @Override
+    public @Nullable String clientKey() {
+        return key;
+    }
+
+    @Override
+    public Bytes fingerprint() {
+        return fingerprint.get();
+    }
+
+    @Override
+    public @Nullable Exception bindingFailure() {
+        return null;
+    }
+
+    @Override
+    public Results results(String operation, Placement placement, Object proxy) {
+        ExchangeCall earlier = call;
+        if (earlier != null) {
+            // Retry advice further out has subscribed again.
+            earlier.drop();
+        }
+        HandlerMethod method = kind == Kind.ADVISED ? (HandlerMethod) handler : null;
+        // A second proxy around idem's has advice that idem cannot see.
+        boolean advisedOutside = placement.advisedOutside() || (method != null && method.getBean() != proxy);
+        ExchangeCall next = new ExchangeCall(
+                this,
+                kind == Kind.ADVISED ? result : null,
+                shared,
+                new HandlerValues(shared.calls().calls().values(), operation, method, guard.signature),
+                new Placement(placement.ownTransaction(), advisedOutside, placement.postAuthorized()));
+        failure = null;
+        call = next;
+        return next;
+    }
+}

@@ -1,0 +1,129 @@
+package io.idem.internal.webflux;
+
+import io.idem.internal.aop.Guard;
+import io.idem.internal.aop.HttpCall;
+import io.idem.internal.aop.ReactiveCalls;
+import io.idem.internal.http.GuardedRoutes;
+import io.idem.internal.http.HandlerTerms;
+import io.idem.internal.http.Limits;
+import io.idem.internal.http.PathRule;
+import io.idem.internal.http.Route;
+import java.util.Locale;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.reactive.DispatchExceptionHandler;
+import org.springframework.web.reactive.HandlerAdapter;
+import org.springframework.web.reactive.HandlerMapping;
+import org.springframework.web.reactive.HandlerResult;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+
+/** Stands before the adapters of all handlers. It takes over the exchanges of guarded ones, and lets no catch-all swallow a refusal. */
+public record GuardingAdapter(
+        HandlerTerms handlers,
+        GuardedRoutes routes,
+        Scenes scenes,
+        Dispatch dispatch,
+        Refusals refusals,
+        ReactiveCalls calls,
+        Limits limits)
+        implements HandlerAdapter, Ordered {
+
+    /** Set while a rule guards the whole exchange, which a forward may bring here again. */
+    private static final String BY_RULE = GuardingAdapter.class.getName();
+
+    private static final String GATEWAY = "org.springframework.cloud.gateway.handler.FilteringWebHandler";
+
+    @Override
+    public boolean supports(Object handler) {
+        return dispatch.adapterOf(handler) != null;
+    }
+
+    @Override
+    public Mono<HandlerResult> handle(ServerWebExchange exchange, Object handler) {
+        GuardedExchange guarded = guard(exchange, handler);
+        if (guarded != null) {
+            return Mono.just(
+                    Answering.resultOf(handler, guarded.run().contextWrite(scenes.enter(guarded.exchange, guarded))));
+        }
+        // Rendered by idem, because a handler's chain is subscribed to only then, and must find this exchange.
+        Function<Context, Context> scene = scenes.enter(exchange, null);
+        return dispatch.invoke(exchange, handler)
+                .map(result -> dispatch.render(exchange, result)
+                        .onErrorResume(failure -> failed(exchange, handler, result.getExceptionHandler(), failure)))
+                .onErrorResume(
+                        failure -> dispatch.isIdemsToAnswer(exchange, handler, failure),
+                        refusal -> Mono.just(refusals.handle(exchange, refusal)))
+                .map(writing -> Answering.resultOf(handler, writing.contextWrite(scene)))
+                .contextWrite(scene);
+    }
+
+    private Mono<Void> failed(
+            ServerWebExchange exchange, Object handler, @Nullable DispatchExceptionHandler own, Throwable failure) {
+        if (dispatch.isIdemsToAnswer(exchange, handler, failure)) {
+            return refusals.handle(exchange, failure);
+        }
+        Refusals.sayWhenToRetry(exchange, failure);
+        return own == null ? Mono.error(failure) : dispatch.handleFailure(exchange, own, failure);
+    }
+
+    private @Nullable GuardedExchange guard(ServerWebExchange exchange, Object handler) {
+        ServerHttpRequest request = exchange.getRequest();
+        String method = request.getMethod().name();
+        String path = request.getPath().pathWithinApplication().value();
+        HandlerMethod controller = handler instanceof HandlerMethod own ? own : null;
+        Guard advised = controller == null ? null : handlers.guardOf(controller);
+        PathRule rule = handlers.ruleFor(method, path);
+        HttpCall.Terms terms = controller != null
+                ? handlers.of(controller, advised, method, path)
+                : rule == null ? null : rule.terms();
+        boolean annotated = advised != null && !advised.byRule;
+        if (terms == null || (!annotated && exchange.getAttribute(BY_RULE) != null)) {
+            return null;
+        }
+        boolean forwarded = handler.getClass().getName().equals(GATEWAY);
+        Object pattern = exchange.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
+        Route route = new Route(
+                method,
+                rule != null && (forwarded || pattern == null) ? rule.patternOf(path) : String.valueOf(pattern));
+        Bodies bodies = new Bodies(limits);
+        // A gateway may choose the back end by the host.
+        KeptRequest kept = new KeptRequest(
+                exchange,
+                route,
+                forwarded ? "//" + String.valueOf(request.getURI().getHost()).toLowerCase(Locale.ROOT) : "",
+                bodies);
+        Guard guard = advised != null ? advised : handlers.guards().wholeRoute();
+        if (runsUnguarded(guard, terms, kept)) {
+            return null;
+        }
+        if (!annotated) {
+            exchange.getAttributes().put(BY_RULE, true);
+        }
+        GuardedExchange.Kind kind = advised != null
+                ? GuardedExchange.Kind.ADVISED
+                : forwarded
+                        ? GuardedExchange.Kind.FORWARDED
+                        : controller != null ? GuardedExchange.Kind.PLAIN_METHOD : GuardedExchange.Kind.FUNCTIONAL;
+        return new GuardedExchange(
+                this, new HeldExchange(exchange, kept, dispatch.codecs(), bodies), handler, kind, guard, terms);
+    }
+
+    /** A request that need not have a key, and has none, is spared the buffers and their limits. */
+    private boolean runsUnguarded(Guard guard, HttpCall.Terms terms, KeptRequest request) {
+        return !terms.required()
+                && guard.takesClientKey()
+                && guard.annotation.lock().isBlank()
+                && request.getHeaders().getFirst(terms.header()) == null
+                && !(request.mayHaveFields() && request.declaredLength() <= limits.requestBytes());
+    }
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+}

@@ -1,0 +1,82 @@
+package io.idem.internal.webflux;
+
+import io.idem.internal.http.Head;
+import io.idem.internal.http.Spool;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.reactivestreams.Publisher;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.AbstractServerHttpResponse;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** A response of which nothing reaches the client until it is sent on. It outlives the client's connection. */
+final class HeldResponse extends AbstractServerHttpResponse {
+
+    private final ServerHttpResponse real;
+    private final Bodies bodies;
+    final Spool body;
+
+    HeldResponse(ServerHttpResponse real, Head head, Bodies bodies) {
+        super(real.bufferFactory());
+        this.real = real;
+        this.bodies = bodies;
+        this.body = bodies.newSpool();
+        setStatusCode(HttpStatusCode.valueOf(head.status()));
+        head.headers().forEach(getHeaders()::addAll);
+    }
+
+    static Head headOf(ServerHttpResponse response) {
+        Head head = Head.empty(Objects.requireNonNullElse(response.getStatusCode(), HttpStatus.OK)
+                .value());
+        response.getHeaders().forEach((name, values) -> head.headers().put(name, List.copyOf(values)));
+        return head;
+    }
+
+    /** Makes the changes since that head to the real response, which filters may have changed too. */
+    Mono<Void> send(Head before) {
+        Head own = headOf(this);
+        Map<String, List<String>> headers = headOf(real).headers();
+        headers.keySet()
+                .removeIf(name ->
+                        before.headers().containsKey(name) && !own.headers().containsKey(name));
+        own.headers().forEach((name, values) -> {
+            if (!values.equals(before.headers().get(name))) {
+                headers.put(name, values);
+            }
+        });
+        real.setStatusCode(HttpStatusCode.valueOf(own.status()));
+        real.getHeaders().clear();
+        headers.forEach(real.getHeaders()::addAll);
+        getCookies().values().forEach(cookies -> cookies.forEach(real::addCookie));
+        return body.size() == 0 ? real.setComplete() : real.writeWith(bodies.read(body, real.bufferFactory()));
+    }
+
+    @Override
+    protected Mono<Void> writeWithInternal(Publisher<? extends DataBuffer> pieces) {
+        return bodies.write(pieces, body, Long.MAX_VALUE);
+    }
+
+    @Override
+    protected Mono<Void> writeAndFlushWithInternal(Publisher<? extends Publisher<? extends DataBuffer>> groups) {
+        return writeWithInternal(Flux.from(groups).concatMap(Flux::from));
+    }
+
+    @Override
+    public <T> T getNativeResponse() {
+        throw new IllegalStateException("A guarded handler's response is held, so it cannot be written past");
+    }
+
+    @Override
+    protected void applyStatusCode() {}
+
+    @Override
+    protected void applyHeaders() {}
+
+    @Override
+    protected void applyCookies() {}
+}

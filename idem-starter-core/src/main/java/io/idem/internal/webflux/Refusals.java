@@ -1,0 +1,74 @@
+package io.idem.internal.webflux;
+
+import io.idem.IdempotencyException;
+import io.idem.internal.config.RefusalTexts;
+import io.idem.internal.http.Problems;
+import java.util.Locale;
+import java.util.Objects;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.MessageSource;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.MediaType;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ResponseStatusException;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebExceptionHandler;
+import reactor.core.publisher.Mono;
+
+/** Answers a refusal. As an exception handler it takes those from functional routes and filters. */
+public final class Refusals implements WebExceptionHandler, Ordered {
+
+    private final MessageSource messages;
+
+    public Refusals(ApplicationContext context) {
+        this.messages = context;
+    }
+
+    @Override
+    public Mono<Void> handle(ServerWebExchange exchange, Throwable failure) {
+        IdempotencyException refusal = IdempotencyException.in(failure).orElse(null);
+        ServerHttpResponse response = exchange.getResponse();
+        if (refusal == null || response.isCommitted()) {
+            return Mono.error(failure);
+        }
+        sayWhenToRetry(exchange, refusal);
+        String detail = RefusalTexts.of(
+                refusal,
+                messages,
+                Objects.requireNonNullElse(exchange.getLocaleContext().getLocale(), Locale.ENGLISH));
+        if (Problems.wantsPage(exchange.getRequest().getHeaders().getFirst(HttpHeaders.ACCEPT))) {
+            exchange.getAttributes().put(Problems.ATTRIBUTE, Problems.membersOf(refusal, detail));
+            return Mono.error(new ResponseStatusException(HttpStatusCode.valueOf(refusal.status()), detail));
+        }
+        response.setStatusCode(HttpStatusCode.valueOf(refusal.status()));
+        response.getHeaders().setContentType(MediaType.APPLICATION_PROBLEM_JSON);
+        return response.writeWith(Mono.fromSupplier(
+                () -> response.bufferFactory().wrap(Problems.json(Problems.membersOf(refusal, detail)))));
+    }
+
+    static void sayWhenToRetry(ServerWebExchange exchange, Throwable failure) {
+        IdempotencyException.in(failure)
+                .flatMap(RefusalTexts::secondsToWait)
+                .ifPresent(seconds -> tell(exchange, HttpHeaders.RETRY_AFTER, seconds.toString()));
+    }
+
+    /** Naming the header lets in no origin that the application's CORS settings keep out. */
+    static void tell(ServerWebExchange exchange, String header, String value) {
+        HttpHeaders headers = exchange.getResponse().getHeaders();
+        if (exchange.getResponse().isCommitted() || headers.getFirst(header) != null) {
+            return;
+        }
+        headers.set(header, value);
+        if (exchange.getRequest().getHeaders().getOrigin() != null) {
+            headers.add(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, header);
+        }
+    }
+
+    /** Before Spring Boot's error page. */
+    @Override
+    public int getOrder() {
+        return -2;
+    }
+}

@@ -1,0 +1,3 @@
+/** The table, through an R2DBC {@code ConnectionFactory}. */
+@org.jspecify.annotations.NullMarked
+package io.idem.r2dbc;

@@ -1,0 +1,49 @@
+package io.idem.tests.reactive;
+
+import io.idem.tests.support.Setup;
+import org.junit.jupiter.api.Nested;
+
+class DriversTest {
+
+    @Nested
+    class BlockingOnPostgres extends Contract {
+        BlockingOnPostgres() {
+            super(Driver.BLOCKING, Setup.POSTGRES);
+        }
+    }
+
+    @Nested
+    class WebFluxOnPostgres extends Contract {
+        WebFluxOnPostgres() {
+            super(Driver.WEBFLUX, Setup.POSTGRES);
+        }
+    }
+
+    @Nested
+    class WebFluxOnMariaDb extends Contract {
+        WebFluxOnMariaDb() {
+            super(Driver.WEBFLUX, Setup.MARIADB);
+        }
+    }
+
+    @Nested
+    class WebFluxOnRedis extends Contract {
+        WebFluxOnRedis() {
+            super(Driver.WEBFLUX, Setup.REDIS);
+        }
+    }
+
+    @Nested
+    class WebFluxOnBoth extends Contract {
+        WebFluxOnBoth() {
+            super(Driver.WEBFLUX, Setup.BOTH);
+        }
+    }
+
+    @Nested
+    class MonoUnderMvc extends Contract {
+        MonoUnderMvc() {
+            super(Driver.MONO_UNDER_MVC, Setup.POSTGRES);
+        }
+    }
+}
