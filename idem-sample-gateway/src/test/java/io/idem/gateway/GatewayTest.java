@@ -14,6 +14,7 @@ import io.idem.testservers.Gateway.Act;
 import io.idem.testservers.RedisServer;
 import io.idem.testservers.TcpProxy;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
@@ -122,7 +123,7 @@ class GatewayTest {
     void aClientThatLeavesDoesNotCancelTheForwardedRequest() throws IOException {
         String order = Keys.fresh();
         network.delayReplies(Duration.ofMillis(500));
-        try (Socket client = new Socket("127.0.0.1", portOf(one))) {
+        try (Socket client = new Socket(InetAddress.getLoopbackAddress(), portOf(one))) {
             client.getOutputStream()
                     .write(
                             "POST /api/%1$s HTTP/1.1\r\nHost: 127.0.0.1\r\nIdempotency-Key: %1$s\r\nContent-Length: 0\r\n\r\n"

@@ -168,7 +168,7 @@ public final class Guards {
         }
     }
 
-    private interface Route {
+    interface Route {
         @RequestMapping
         void handle();
     }

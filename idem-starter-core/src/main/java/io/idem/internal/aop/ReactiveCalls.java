@@ -29,6 +29,7 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
     private static final GuardedCall.Gate OPEN = GuardedCall.Body::run;
 
     /** One method's arguments, and the way to it. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Invoked(
             Guard guard,
             Placement placement,
@@ -154,8 +155,8 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
         GuardedCall.Body lookUp = () -> Objects.requireNonNull(
                 AopUtils.invokeJoinpointUsingReflection(invocation.getThis(), recover, invocation.getArguments()),
                 () -> recover + " returned null, which does not tell whether it was done");
-        return () -> deferred(Flavour.MONO, lookUp)
+        return new ReactiveRecovery(deferred(Flavour.MONO, lookUp)
                 .singleOrEmpty()
-                .map(found -> signature.returnsNothing() ? Optional.empty() : Optional.of(found));
+                .map(found -> signature.returnsNothing() ? Optional.empty() : Optional.of(found)));
     }
 }

@@ -51,9 +51,7 @@ final class ReactiveAttempt {
 
     private Mono<Void> inside(GuardedCall.Body body) {
         Mono<Optional<Object>> work = attempt.recoveryToAsk() instanceof ReactiveRecovery recovery
-                ? workers.call(null, recovery::find)
-                        .flatMap(found -> found)
-                        .switchIfEmpty(method(body, Workers.Line.ENDING))
+                ? recovery.find().switchIfEmpty(method(body, Workers.Line.ENDING))
                 : method(body, null);
         return shield.limit(work.flatMap(value -> prepare(value.orElse(null)).thenReturn(value)))
                 .materialize()

@@ -37,17 +37,18 @@ final class ReactiveStepBuilder<T> implements ReactiveIdempotency.Step<T> {
     public ReactiveStepBuilder<T> recover(Function<String, Mono<T>> lookUp) {
         Assert.state(
                 hasResult, "A Mono<Void> is always empty, so it cannot say that the step was done. Use recoverIf.");
-        recovery = key -> () -> Mono.defer(() -> lookUp.apply(key)).map(Optional::of);
+        recovery =
+                key -> new ReactiveRecovery(Mono.defer(() -> lookUp.apply(key)).map(Optional::of));
         return this;
     }
 
     @Override
     public ReactiveStepBuilder<T> recoverIf(Function<String, Mono<Boolean>> wasDone) {
         Assert.state(!hasResult, "This step has a result, which its look-up must give. Use recover.");
-        recovery = key -> () -> Mono.defer(() -> wasDone.apply(key))
+        recovery = key -> new ReactiveRecovery(Mono.defer(() -> wasDone.apply(key))
                 .single()
                 .filter(done -> done)
-                .map(done -> Optional.empty());
+                .map(done -> Optional.empty()));
         return this;
     }
 

@@ -21,7 +21,7 @@ public record Shield(Duration patience) {
     /** In the context of shielded work: completes when its subscriber, or one further out, has cancelled. */
     private record Desertion(CompletableFuture<Void> signal) {}
 
-    /** @param holdsTransactions whether the subscriber's transactions may end only after the work has */
+    /** With {@code holdsTransactions}, the subscriber's transactions end only after the work has. */
     public <T> Mono<T> around(Mono<T> work, boolean holdsTransactions) {
         return Mono.create(sink -> {
             ContextView context = sink.contextView();
@@ -36,7 +36,7 @@ public record Shield(Duration patience) {
             work.materialize()
                     .contextWrite(Context.of(context).put(Desertion.class, desertion))
                     .subscribe(last -> {
-                        held.forEach(connection -> connection.running.remove(ended));
+                        held.forEach(connection -> connection.running.removeIf(each -> each == ended));
                         ended.complete(null);
                         if (last.getThrowable() == null) {
                             sink.success(last.get());

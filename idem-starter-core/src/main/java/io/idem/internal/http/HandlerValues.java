@@ -21,7 +21,7 @@ import org.springframework.web.method.HandlerMethod;
 public record HandlerValues(
         StoredValues values, String operation, @Nullable HandlerMethod handler, Signature signature) {
 
-    /** @param current the response's status so far */
+    /** The status that the value or the handler declares, or else the current one. */
     public int statusOf(@Nullable Object value, int current) {
         if (value instanceof ResponseEntity<?> entity) {
             return entity.getStatusCode().value();

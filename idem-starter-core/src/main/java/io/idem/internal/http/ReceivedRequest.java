@@ -9,7 +9,7 @@ import org.springframework.core.io.InputStreamSource;
 /** A guarded request, as far as it goes into a fingerprint. */
 public interface ReceivedRequest {
 
-    /** @param fileName null for a field */
+    /** A file, or without a file name a field. */
     record Part(String name, @Nullable String fileName, InputStreamSource content) {}
 
     Route route();

@@ -94,7 +94,7 @@ public final class Origins implements DisposableBean {
                                         : context.put(Arrival.class, onThisThread(context))));
     }
 
-    /** @param needsKey whether the call takes its key from the request around it */
+    /** With {@code needsKey}, it has the request around a service that takes its key from there. */
     public Mono<Arrival> arrival(boolean needsKey) {
         return Mono.deferContextual(context -> {
             Scene scene = context.getOrDefault(Scene.class, null);

@@ -39,7 +39,7 @@ public class Rows implements IdempotencyStore {
                 resultOf(session, claim, dialect.insertOrRead(session, claim).orElse(null)));
     }
 
-    /** @param beside where to look for the mark if this session must not */
+    /** Looks for the mark in {@code beside} if this session must not. */
     public final ClaimResult claim(Claim claim, Bytes markId, boolean first, IdempotencyStore beside) {
         return run(session -> {
             Dialect.Met met = dialect.insertOrRead(session, claim, markId, first);

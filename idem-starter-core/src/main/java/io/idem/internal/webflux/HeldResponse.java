@@ -67,6 +67,7 @@ final class HeldResponse extends AbstractServerHttpResponse {
     }
 
     @Override
+    @SuppressWarnings("TypeParameterUnusedInFormals") // Spring's signature.
     public <T> T getNativeResponse() {
         throw new IllegalStateException("A guarded handler's response is held, so it cannot be written past");
     }

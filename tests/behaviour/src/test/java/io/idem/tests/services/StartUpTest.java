@@ -16,7 +16,9 @@ import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Setup;
 import java.util.Optional;
+import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
+import java.util.concurrent.SubmissionPublisher;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -34,7 +36,6 @@ import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
-import reactor.core.publisher.Mono;
 
 /** A set-up that could not keep the promise does not start, and says what to do. */
 class StartUpTest {
@@ -266,8 +267,8 @@ class StartUpTest {
 
     static class Reactive {
         @Idempotent(name = "a", key = "#order")
-        Mono<String> run(String order) {
-            return Mono.just(order);
+        Flow.Publisher<String> run(String order) {
+            return new SubmissionPublisher<>();
         }
     }
 

@@ -15,6 +15,7 @@ import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Future;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.time.Instant;
@@ -73,7 +74,7 @@ class WebFluxTest {
     @ValueSource(strings = {"/transactional", "/leased", "/ruled/function", "/ruled/mono", "/service"})
     void aClientThatLeavesGetsTheAnswerOnItsRetry(String path) throws Exception {
         Script script = Script.of("write pause charge");
-        try (Socket client = new Socket("127.0.0.1", app.port())) {
+        try (Socket client = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
             client.getOutputStream()
                     .write(head(path, script.order(), script.json().length())
                             .concat(script.json())
@@ -91,7 +92,7 @@ class WebFluxTest {
     @Test
     void anUploadThatBreaksOffRunsNothing() throws Exception {
         String key = Keys.fresh();
-        try (Socket client = new Socket("127.0.0.1", app.port())) {
+        try (Socket client = new Socket(InetAddress.getLoopbackAddress(), app.port())) {
             client.getOutputStream()
                     .write(head("/any", key, 200_000)
                             .concat("x".repeat(100_000))
