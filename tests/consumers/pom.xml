@@ -15,6 +15,7 @@
     <module>established</module>
     <module>ahead-of-time</module>
     <module>stack</module>
+    <module>reactive</module>
     <module>kotlin</module>
   </modules>
 

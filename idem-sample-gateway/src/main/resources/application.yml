@@ -7,7 +7,7 @@ spring:
     httpclient.response-timeout: 30s
     routes:
       - id: api
-        uri: ${back-end:http://127.0.0.1:8081}
+        uri: ${back-end:http://127.0.0.1:${stand-in-port:8081}}
         predicates: Path=/api/**
 
 idem.http.rules:

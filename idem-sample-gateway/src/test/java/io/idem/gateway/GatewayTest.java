@@ -11,6 +11,7 @@ import io.idem.tests.support.Request;
 import io.idem.tests.support.Threads;
 import io.idem.testservers.Gateway;
 import io.idem.testservers.Gateway.Act;
+import io.idem.testservers.Ports;
 import io.idem.testservers.RedisServer;
 import io.idem.testservers.TcpProxy;
 import java.io.IOException;
@@ -19,13 +20,16 @@ import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -36,16 +40,22 @@ class GatewayTest {
     private final Gateway backEnd = new Gateway();
     private final TcpProxy network =
             TcpProxy.to("127.0.0.1", URI.create(backEnd.url("")).getPort());
+    private final List<ConfigurableApplicationContext> closedLast = new ArrayList<>();
     private final String prefix = Keys.fresh();
     private final ConfigurableApplicationContext one = start();
 
-    /** Its retry filter has the gateway cache each body, and take that from the request. */
+    /** It has other rules, and a retry filter, for which the gateway caches each body. */
     private final ConfigurableApplicationContext other = start(
             ROUTES + "routes[0].id=cached",
             ROUTES + "routes[0].uri=http://127.0.0.1:" + network.port(),
             ROUTES + "routes[0].predicates[0]=Path=/api/**",
             ROUTES + "routes[0].filters[0].name=Retry",
-            ROUTES + "routes[0].filters[0].args.methods=GET");
+            ROUTES + "routes[0].filters[0].args.methods=GET",
+            ROUTES + "routes[0].filters[1].name=RequestSize",
+            ROUTES + "routes[0].filters[1].args.maxSize=1KB",
+            "--idem.http.rules[0].paths=/api/exact",
+            "--idem.http.rules[0].required=true",
+            "--idem.http.rules[1].paths=/api/*");
 
     private ConfigurableApplicationContext start(String... more) {
         List<String> arguments = new ArrayList<>(List.of(
@@ -65,6 +75,7 @@ class GatewayTest {
     void stop() {
         one.close();
         other.close();
+        closedLast.forEach(ConfigurableApplicationContext::close);
         network.close();
         backEnd.close();
     }
@@ -98,11 +109,26 @@ class GatewayTest {
 
             assertThat(backEnd.charges(order)).isOne();
             assertThat(gateway.getBean(IdempotencyRecords.class)
-                            .find("POST /api/**", order, null)
+                            .find("POST /**", order, null)
                             .orElseThrow()
                             .effects())
                     .containsExactly("POST 127.0.0.1:" + network.port() + "/api/" + order);
         }
+    }
+
+    @Test
+    void withoutABackEndItStartsAStandIn() {
+        Map<String, Object> settings = new HashMap<>(RedisServer.shared().properties());
+        settings.putAll(Map.of("server.port", 0, "stand-in-port", Ports.free()));
+        var alone = new SpringApplicationBuilder(GatewayApplication.class)
+                .properties(settings)
+                .run();
+        // Closing it now would end the event loops that all three share.
+        closedLast.add(alone);
+        Request order = charge(alone, Keys.fresh());
+
+        assertThat(order.send().is("201").member("order")).isEqualTo("1");
+        assertThat(order.send().is("201 replay").member("order")).isEqualTo("1");
     }
 
     @Test
@@ -117,6 +143,16 @@ class GatewayTest {
 
         charge(one, order).send().is("200");
         assertThat(backEnd.charges(order)).isOne();
+    }
+
+    @Test
+    void aFiltersRefusalLeavesTheKeyFreeAndASlashHidesNoRequestFromItsRule() {
+        String order = Keys.fresh();
+
+        charge(other, order).json("\"" + "x".repeat(2000) + "\"").send().is("413");
+        charge(other, order).send().is("200");
+
+        Request.post(portOf(other), "/api/exact/").send().is("400 key-missing");
     }
 
     @Test
@@ -139,7 +175,14 @@ class GatewayTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"Cookie, theme=dark; PHPSESSID=", "Cookie, connect.sid=", "X-Api-Key, key-", "Authorization, Bearer "})
+    @CsvSource({
+        "Cookie, theme=dark; PHPSESSID=",
+        "Cookie, .AspNetCore.Cookies=",
+        "X-API_KEY, key-",
+        "X-Client-Secret, s",
+        "X-User-Id, u",
+        "Authorization, Bearer "
+    })
     void theBackEndsOwnCredentialsKeepAnAnswerFromOthers(String header, String start) {
         Request request = charge(one, Keys.fresh());
 

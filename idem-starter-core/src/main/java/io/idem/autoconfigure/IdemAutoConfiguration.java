@@ -20,6 +20,7 @@ import io.idem.internal.engine.Lambdas;
 import io.idem.internal.engine.Locks;
 import io.idem.internal.engine.Records;
 import io.idem.internal.engine.Upkeep;
+import io.idem.internal.key.BlockingUnderWebFlux;
 import io.idem.internal.key.Callers;
 import io.idem.internal.key.Identities;
 import io.idem.internal.key.RequestFacts;
@@ -37,6 +38,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -63,8 +65,9 @@ import org.springframework.util.StringUtils;
     AdviceConfiguration.class,
     HttpConfiguration.class,
     WebConfiguration.class,
-    ReactorConfiguration.class,
     WebFluxConfiguration.class,
+    // After those, whose routes it goes by.
+    ReactorConfiguration.class,
     ObservationConfiguration.class,
     Backlog.class,
     Engine.class,
@@ -214,8 +217,18 @@ public final class IdemAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean
-    Idempotency idempotency(Engine engine, Identities identities, Callers callers, StoredValues values) {
-        return new Lambdas(engine, identities, callers, values);
+    BlockingUnderWebFlux idemBlockingUnderWebFlux(
+            IdemProperties properties, Guards guards, Optional<IdempotencyTenantResolver> tenants) {
+        return new BlockingUnderWebFlux(
+                guards.isUnderWebFlux(),
+                tenants.isPresent() || StringUtils.hasText(properties.tenant().header()));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Idempotency idempotency(
+            Engine engine, Identities identities, Callers callers, StoredValues values, BlockingUnderWebFlux blind) {
+        return new Lambdas(engine, identities, callers, values, blind);
     }
 
     @Bean

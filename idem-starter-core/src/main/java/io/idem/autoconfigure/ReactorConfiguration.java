@@ -9,9 +9,11 @@ import io.idem.internal.engine.ReactiveEngine;
 import io.idem.internal.engine.ReactiveSteps;
 import io.idem.internal.engine.Shield;
 import io.idem.internal.engine.Workers;
+import io.idem.internal.key.BlockingUnderWebFlux;
 import io.idem.internal.reactive.Origins;
 import io.idem.internal.reactive.ReactiveSetup;
 import io.idem.internal.token.Tokens;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -19,7 +21,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
-import org.springframework.util.StringUtils;
 import reactor.core.publisher.Mono;
 
 /** Reactive methods, with or without a web stack. */
@@ -48,12 +49,23 @@ class ReactorConfiguration {
 
     @Bean
     SmartInitializingSingleton idemReactiveSetup(
-            IdemProperties properties, Guards guards, ListableBeanFactory beans, Origins origins) {
+            IdemProperties properties,
+            Guards guards,
+            ListableBeanFactory beans,
+            Origins origins,
+            Workers workers,
+            BlockingUnderWebFlux blind) {
         return new ReactiveSetup(
                 guards,
                 beans,
                 origins,
-                !properties.http().rules().isEmpty(),
-                StringUtils.hasText(properties.tenant().header()))::run;
+                workers,
+                blind,
+                !properties.http().rules().isEmpty())::run;
+    }
+
+    @Bean
+    DisposableBean idemTrailEnd(Workers workers) {
+        return workers.trail::stopFollowing;
     }
 }

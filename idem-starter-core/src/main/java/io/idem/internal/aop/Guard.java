@@ -35,6 +35,8 @@ public final class Guard {
     final @Nullable Duration waitFor;
     public final boolean handler;
     public final boolean listener;
+    private volatile boolean ruled;
+
     /** @throws IllegalArgumentException with the reason, if the annotation cannot work on this method */
     Guard(
             Signature signature,
@@ -62,6 +64,15 @@ public final class Guard {
                 annotation.waitFor(), text -> Durations.checkWait("waitFor", duration("waitFor", text, placeholders)));
         signature.checkCanBeGuarded();
         checkKey();
+    }
+
+    /** Called at the start, if some request to this handler may match a path rule. */
+    public void noteRule() {
+        ruled = true;
+    }
+
+    public boolean isRuled() {
+        return ruled;
     }
 
     /** Whether the client sends the key, as a header or a form field. */

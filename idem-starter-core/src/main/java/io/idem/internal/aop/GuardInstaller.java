@@ -19,7 +19,6 @@ import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 import org.springframework.core.Ordered;
-import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -99,6 +98,9 @@ public final class GuardInstaller
                 new GuardAdvisor(guards, interceptor::passGate));
         proxy.addAdvisor(transactional.length == 0 ? place : transactional[0], new GuardAdvisor(guards, interceptor));
         BreakerBypass.install(proxy, proxy.indexOf(interceptor), guards, beanClass);
+        if (guards.of(beanClass).values().stream().anyMatch(guard -> guard.signature.isReactive())) {
+            Resubscriptions.install(proxy, proxy.indexOf(interceptor), guards, beanClass);
+        }
     }
 
     private static void checkOrder(Guard guard, List<Advisor> outside, Class<?> beanClass) {
@@ -138,12 +140,7 @@ public final class GuardInstaller
                 if (missedThis(name) && !isGuarded(instance)) {
                     throw Guards.cannotGuard(method, CREATED_TOO_EARLY, null);
                 }
-                if (guard.signature.isReactive()
-                        && instance instanceof Advised proxy
-                        && Placement.opensTransaction(List.of(proxy.getAdvisors()), method, type)
-                        && beans.getBeanNamesForType(ReactiveTransactionManager.class).length == 0) {
-                    throw Guards.cannotGuard(method, ReactiveCalls.BLOCKING_TRANSACTION, null);
-                }
+
                 if (guard.takesToken()) {
                     beans.getBean(Tokens.class).checkStore();
                 }

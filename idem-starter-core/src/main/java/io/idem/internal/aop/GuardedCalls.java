@@ -135,7 +135,7 @@ public record GuardedCalls(
                 List.of(guard.annotation.inDoubtFor()));
     }
 
-    static GuardedCall.Options onlyWaiting(Guard guard) {
+    private static GuardedCall.Options onlyWaiting(Guard guard) {
         return new GuardedCall.Options(
                 guard.retention, waitOf(guard), value -> false, null, null, WhenInDoubt.REJECT, List.of());
     }

@@ -13,20 +13,21 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
-import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /** Turns each subscription to a reactive guarded method into a call for the engine. */
 public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins origins) {
 
-    static final String BLOCKING_TRANSACTION =
+    public static final String BLOCKING_TRANSACTION =
             "it is reactive, but its transaction manager is not, so its transaction would end before its work"
                     + " begins; use R2DBC's manager, or move the transaction to a blocking method of another bean";
 
-    private static final GuardedCall.Gate OPEN = GuardedCall.Body::run;
+    /** Set on an invocation that has no key, and needs none. */
+    private static final String UNGUARDED = ReactiveCalls.class.getName();
 
     /** One method's arguments, and the way to it. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -38,17 +39,27 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
             @Nullable ReactiveRecovery recovery,
             Object proxy) {}
 
-    Object run(Guard guard, Placement placement, ProxyMethodInvocation invocation) {
+    @Nullable
+    Object run(Guard guard, Placement placement, ProxyMethodInvocation invocation) throws Throwable {
+        Resubscriptions.noteArrival();
         Flavour flavour = Flavour.of(guard.signature.reactiveType());
         // Spring MVC's request is known by its thread.
         HttpCall servlets = guard.handler
                 ? calls.requests().map(source -> source.dispatchedTo(guard)).orElse(null)
                 : null;
+        if (guard.byRule
+                && servlets == null
+                && (!guard.isRuled() || calls.requests().isPresent())) {
+            return unguarded(invocation);
+        }
+        // The gate travels in the context, since each subscription has its own.
+        GuardedCall.Advice advice = gate -> flavour.write(
+                flavour.read(invocation.invocableClone().proceed()).contextWrite(Context.of(guard, gate)));
         Invoked invoked = new Invoked(
                 guard,
                 placement,
                 invocation.getArguments(),
-                gate -> invocation.invocableClone().proceed(),
+                advice,
                 guard.recover == null ? null : recovery(guard.signature, guard.recover, invocation),
                 invocation.getProxy());
         return flavour.write(origins.arrival(guard.takesKeyFromCurrentRequest()).flatMapMany(arrival -> {
@@ -57,13 +68,13 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
                     : arrival.scene().dispatchedTo(guard);
             Mono<Engine.Answer> call = call(invoked, flavour, http, arrival);
             return call == null
-                    ? unguarded(invoked, flavour)
-                    : flavour.read(flavour.spread(call.doOnNext(answer -> {
-                                if (answer.replayed()) {
-                                    BreakerBypass.noteReplay(invocation);
-                                }
-                            })
-                            .mapNotNull(Engine.Answer::value)));
+                    ? flavour.deferred(() -> unguarded(invocation))
+                    : flavour.elementsOf(call.mapNotNull(answer -> {
+                        if (answer.replayed()) {
+                            BreakerBypass.noteReplay(invocation);
+                        }
+                        return answer.value();
+                    }));
         }));
     }
 
@@ -94,18 +105,11 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
             return null;
         }
         String name = GuardedCalls.nameOf(guard, http);
-        Exception unbound = http == null ? null : http.bindingFailure();
         Supplier<GuardedCall> preparation = () -> new GuardedCall(
                 key.identify(name, calls.identities(), calls.tokens(), calls.callers()),
-                unbound == null
-                        ? GuardedCalls.options(name, guard, invoked.arguments(), http, invoked.recovery())
-                        : GuardedCalls.onlyWaiting(guard),
-                unbound == null
-                        ? invoked.advice()
-                        : gate -> gate.pass(() -> {
-                            throw unbound;
-                        }),
-                invoked.placement().ownTransaction() && unbound == null,
+                GuardedCalls.options(name, guard, invoked.arguments(), http, invoked.recovery()),
+                invoked.advice(),
+                invoked.placement().ownTransaction(),
                 calls.results(name, guard, invoked.placement(), http, invoked.proxy()),
                 null);
         return arrival.within(engine.run(name, preparation, flavour, arrival.mayBlock() ? null : Workers.Line.STARTING))
@@ -121,13 +125,17 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
                 });
     }
 
-    private static Flux<Object> unguarded(Invoked invoked, Flavour flavour) {
-        return deferred(flavour, () -> invoked.advice().proceedTo(OPEN))
-                .contextWrite(context -> context.put(GuardedCall.Gate.class, OPEN));
+    private static @Nullable Object unguarded(ProxyMethodInvocation invocation) throws Throwable {
+        invocation.setUserAttribute(UNGUARDED, true);
+        return Resubscriptions.proceedAnew(invocation);
     }
 
-    /** Stands inside the transaction advice. The gate comes in the context, since each subscription has its own. */
-    static Object passGate(Guard guard, Placement placement, ProxyMethodInvocation invocation) {
+    /** Stands inside the transaction advice. */
+    static @Nullable Object passGate(Guard guard, Placement placement, ProxyMethodInvocation invocation)
+            throws Throwable {
+        if (invocation.getUserAttribute(UNGUARDED) != null) {
+            return Resubscriptions.proceedAnew(invocation);
+        }
         Flavour flavour = Flavour.of(guard.signature.reactiveType());
         if (placement.ownTransaction()
                 && TransactionSynchronizationManager.isActualTransactionActive()
@@ -135,27 +143,16 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
                         .endsWith("." + invocation.getMethod().getName())) {
             throw Guards.cannotGuard(invocation.getMethod(), BLOCKING_TRANSACTION, null);
         }
-        // Aspects further in look for the invocation on their thread.
-        GuardedCall.Body method = () -> ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone());
-        return flavour.write(Flux.deferContextual(context ->
-                deferred(flavour, () -> context.get(GuardedCall.Gate.class).pass(method))));
-    }
-
-    private static Flux<Object> deferred(Flavour flavour, GuardedCall.Body method) {
-        return Flux.defer(() -> {
-            try {
-                return flavour.read(method.run());
-            } catch (Throwable failure) {
-                return Flux.error(failure);
-            }
-        });
+        return flavour.write(Flux.deferContextual(context -> flavour.deferred(
+                () -> context.<GuardedCall.Gate>get(guard).pass(() -> Resubscriptions.proceedAnew(invocation)))));
     }
 
     private static ReactiveRecovery recovery(Signature signature, Method recover, ProxyMethodInvocation invocation) {
         GuardedCall.Body lookUp = () -> Objects.requireNonNull(
                 AopUtils.invokeJoinpointUsingReflection(invocation.getThis(), recover, invocation.getArguments()),
                 () -> recover + " returned null, which does not tell whether it was done");
-        return new ReactiveRecovery(deferred(Flavour.MONO, lookUp)
+        return new ReactiveRecovery(Flavour.MONO
+                .deferred(lookUp)
                 .singleOrEmpty()
                 .map(found -> signature.returnsNothing() ? Optional.empty() : Optional.of(found)));
     }

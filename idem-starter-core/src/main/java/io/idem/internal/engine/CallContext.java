@@ -61,6 +61,7 @@ public final class CallContext {
 
     private volatile @Nullable Transaction lastEnded;
     private volatile boolean carried;
+    private volatile boolean ended;
 
     CallContext(Engine engine, GuardedCall call, Claim claim) {
         GuardedCall.Step step = call.step();
@@ -92,6 +93,14 @@ public final class CallContext {
 
     public void leaveThread() {
         transactions.calls.exit();
+    }
+
+    void end() {
+        ended = true;
+    }
+
+    boolean hasEnded() {
+        return ended;
     }
 
     /** This call, or the one of which it is a step. */

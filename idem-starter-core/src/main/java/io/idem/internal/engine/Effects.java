@@ -82,6 +82,11 @@ public final class Effects {
         requestWasCancelled = true;
     }
 
+    /** The call has stopped waiting for a step or an inner call, which has a record of its own. */
+    synchronized void innerCallCancelled() {
+        requestWasCancelled = true;
+    }
+
     /** Notes what the call's failure says of clients that nobody watches. Returns a name if one got no answer. */
     synchronized Effect.@Nullable Name failedWith(Throwable failure, List<Class<? extends Throwable>> inDoubtFor) {
         Set<Silence> silences =

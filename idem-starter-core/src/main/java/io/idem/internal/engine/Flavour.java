@@ -28,8 +28,21 @@ public record Flavour(ReactiveAdapter adapter) {
         return Flux.from(adapter.toPublisher(returned));
     }
 
+    /** Not {@code Mono.from}, which would cancel its source after the value. */
     public Object write(Publisher<?> elements) {
-        return adapter.fromPublisher(elements);
+        return adapter.fromPublisher(
+                elements instanceof Flux<?> flux && !adapter.isMultiValue() ? flux.singleOrEmpty() : elements);
+    }
+
+    /** Calls the method for each subscriber. */
+    public Flux<Object> deferred(GuardedCall.Body method) {
+        return Flux.defer(() -> {
+            try {
+                return read(method.run());
+            } catch (Throwable failure) {
+                return Flux.error(failure);
+            }
+        });
     }
 
     /** The one value, or the list of all. */
@@ -48,7 +61,7 @@ public record Flavour(ReactiveAdapter adapter) {
     }
 
     /** The reverse of {@link #gather}. */
-    public Object spread(Mono<Object> value) {
-        return write(adapter.isMultiValue() ? value.flatMapIterable(all -> (List<?>) all) : value);
+    public Publisher<Object> elementsOf(Mono<Object> value) {
+        return adapter.isMultiValue() ? value.flatMapIterable(all -> (List<?>) all) : value;
     }
 }

@@ -2,11 +2,11 @@ package io.idem.internal.engine;
 
 import io.idem.internal.engine.Transaction.Outcome;
 import io.idem.internal.rules.DatabaseFailures;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +14,7 @@ import org.springframework.r2dbc.connection.ConnectionHolder;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.util.CollectionUtils;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
 
 /** The transactions of one R2DBC connection. Each method takes the driver's step, and returns it with idem's around it. */
@@ -32,8 +33,8 @@ public final class FollowedConnection {
     /** The transaction, then its savepoints. Empty in one that only reads. */
     final List<ConnectionTransaction> open = new CopyOnWriteArrayList<>();
 
-    /** The ends of the guarded calls that have begun in its transaction. */
-    final Set<CompletableFuture<Void>> running = ConcurrentHashMap.newKeySet(1);
+    /** The guarded calls in its transaction that have not ended, in the order of their arrival. */
+    private final Deque<Shield.Shielded> calls = new ArrayDeque<>(1);
 
     private final Workers workers;
     private final Transactions transactions;
@@ -152,10 +153,46 @@ public final class FollowedConnection {
 
     /** A call goes on when its subscriber cancels. Without its transaction, its next statements would commit one by one. */
     private Mono<Void> afterCalls(Supplier<Mono<Void>> end) {
-        return Mono.defer(() -> running.isEmpty()
-                ? end.get()
-                : Mono.fromFuture(CompletableFuture.allOf(running.toArray(CompletableFuture<?>[]::new)), true)
-                        .then(Mono.defer(end)));
+        return Mono.defer(() -> {
+            forgetEnded();
+            Shield.Shielded running;
+            synchronized (calls) {
+                running = calls.peekLast();
+            }
+            return running == null
+                    ? end.get()
+                    : Mono.fromFuture(running.ended.copy(), true).then(afterCalls(end));
+        });
+    }
+
+    /**
+     * Calls that share a transaction run one at a time, as they do on a thread: they share its locks, and would take each
+     * other's uncommitted records for abandoned ones. A call does not wait for the one that it is made in.
+     */
+    static Mono<Void> turnOf(Shield.Shielded call, List<FollowedConnection> held) {
+        return Mono.when(held.stream().map(connection -> connection.join(call)).toList());
+    }
+
+    private Mono<Void> join(Shield.Shielded call) {
+        Shield.Shielded before;
+        synchronized (calls) {
+            before = calls.stream()
+                    .filter(other -> other.outer == call.outer)
+                    .reduce((earlier, later) -> later)
+                    .orElse(null);
+            calls.add(call);
+        }
+        var unused = call.ended.thenRun(() -> forgetEnded());
+        // On another thread, so that a long line of cancelled calls does not unwind on one stack.
+        return before == null
+                ? Mono.empty()
+                : Mono.fromFuture(before.ended.copy(), true).publishOn(Schedulers.parallel());
+    }
+
+    private void forgetEnded() {
+        synchronized (calls) {
+            calls.removeIf(call -> call.ended.isDone());
+        }
     }
 
     /** The connections that the subscriber's transactions hold. The one whose transaction is ending is last. */

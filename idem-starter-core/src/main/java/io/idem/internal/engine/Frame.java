@@ -39,6 +39,11 @@ public record Frame(
         return call.has(Fact.ENTERED) && (!isHarmless || (transaction != null && transaction == flushing));
     }
 
+    /** The call has handed its work to something that idem does not watch. */
+    public void noteUnfollowed() {
+        call.note(Fact.UNFOLLOWED);
+    }
+
     /** What is known about the innermost call's writes and requests. */
     public Effects effects() {
         return call.effects;

@@ -5,9 +5,11 @@ import io.idem.IdempotencyException.KeyMissing;
 import io.idem.KeyScope;
 import io.idem.internal.codec.Futures;
 import io.idem.internal.codec.StoredValues;
+import io.idem.internal.key.BlockingUnderWebFlux;
 import io.idem.internal.key.Callers;
 import io.idem.internal.key.Identities;
 import io.idem.internal.key.Identity;
+import io.idem.internal.key.Origin;
 import io.idem.internal.key.ValueFingerprint;
 import io.idem.internal.key.Variants;
 import io.idem.spi.Bytes;
@@ -19,7 +21,8 @@ import org.springframework.core.ResolvableType;
 import org.springframework.util.Assert;
 
 /** The lambda API. */
-public record Lambdas(Engine engine, Identities identities, Callers callers, StoredValues values)
+public record Lambdas(
+        Engine engine, Identities identities, Callers callers, StoredValues values, BlockingUnderWebFlux blind)
         implements Idempotency {
 
     private static final int MAX_STEP_NAME = 200;
@@ -118,6 +121,12 @@ public record Lambdas(Engine engine, Identities identities, Callers callers, Sto
         refuseReactive(type);
         return new CallBuilder<>(type, (scope, options, work) -> {
             Assert.hasText(name, "The operation needs a name");
+            if (blind.underWebFlux() && Origin.current() == null) {
+                String objection = blind.objection(
+                        type != void.class && scope != KeyScope.GLOBAL,
+                        !identities.inTenant("").isEmpty());
+                Assert.state(objection == null, () -> "'" + name + "' cannot be guarded: " + objection + ".");
+            }
             return engine.run(
                             name,
                             () -> new GuardedCall(

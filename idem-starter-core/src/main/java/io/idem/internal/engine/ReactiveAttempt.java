@@ -1,6 +1,5 @@
 package io.idem.internal.engine;
 
-import io.idem.internal.rules.Fact;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +11,8 @@ import reactor.core.publisher.Mono;
  * two follow each other on one thread, and so do the last two.
  */
 final class ReactiveAttempt {
+
+    private static final Effect.Name UNSEEN = new Effect.Name("work of a blocking client or data source", "");
 
     private final Attempt attempt;
     private final Flavour flavour;
@@ -39,20 +40,22 @@ final class ReactiveAttempt {
                 .onErrorComplete(ConnectionTransaction.QuietRollback.class)
                 .materialize()
                 .flatMap(last -> workers.call(afterAdvice, () -> end(last.getThrowable())))
-                .contextWrite(context -> workers.withFrame(
-                                context, new Frame(attempt.context, false, null, workers.frameIn(context)))
-                        .put(GuardedCall.Gate.class, gate()));
+                .contextWrite(context ->
+                        workers.withFrame(context, new Frame(attempt.context, false, null, workers.frameIn(context))));
     }
 
     private GuardedCall.Gate gate() {
-        return body -> flavour.write(
-                workers.call(afterAdvice, attempt::enter).flatMap(entered -> entered ? inside(body) : Mono.empty()));
+        return body -> flavour.write(workers.call(afterAdvice, attempt::enter)
+                .flatMap(entered -> entered
+                        ? Mono.deferContextual(
+                                context -> inside(body, Objects.requireNonNull(workers.frameIn(context))))
+                        : Mono.empty()));
     }
 
-    private Mono<Void> inside(GuardedCall.Body body) {
+    private Mono<Void> inside(GuardedCall.Body body, Frame frame) {
         Mono<Optional<Object>> work = attempt.recoveryToAsk() instanceof ReactiveRecovery recovery
-                ? recovery.find().switchIfEmpty(method(body, Workers.Line.ENDING))
-                : method(body, null);
+                ? workers.trail.leftBy(recovery.find(), frame).switchIfEmpty(method(body, frame, Workers.Line.ENDING))
+                : method(body, frame, null);
         return shield.limit(work.flatMap(value -> prepare(value.orElse(null)).thenReturn(value)))
                 .materialize()
                 .flatMap(last -> workers.call(Workers.Line.ENDING, () -> {
@@ -66,11 +69,14 @@ final class ReactiveAttempt {
                 }));
     }
 
-    private Mono<Optional<Object>> method(GuardedCall.Body body, Workers.@Nullable Line line) {
+    private Mono<Optional<Object>> method(GuardedCall.Body body, Frame frame, Workers.@Nullable Line line) {
         return workers.call(line, () -> {
                     attempt.beforeMethod();
-                    attempt.context.noteIf(mayActUnseen(), Fact.UNFOLLOWED);
-                    return flavour.gather(body.run());
+                    if (mayActUnseen()) {
+                        attempt.context.beforeEffect(UNSEEN);
+                        frame.noteUnfollowed();
+                    }
+                    return workers.trail.leftBy(flavour.gather(body.run()), frame);
                 })
                 .flatMap(Mono::singleOptional);
     }
@@ -92,6 +98,7 @@ final class ReactiveAttempt {
             attempt.handOver(result);
             return attempt;
         } finally {
+            attempt.context.end();
             attempt.end();
         }
     }

@@ -20,7 +20,7 @@ public record ReactiveEngine(Engine engine, Workers workers, Shield shield) {
      */
     public Mono<Engine.Answer> run(
             String operation, Supplier<GuardedCall> preparation, Flavour flavour, Workers.@Nullable Line line) {
-        return shield.around(
+        return shielded(
                 Mono.deferContextual(context -> {
                     CallListener.Span span = CallListener.startAllDetached(
                             engine.listeners, operation, context.getOrDefault(OBSERVATION, null));
@@ -38,12 +38,22 @@ public record ReactiveEngine(Engine engine, Workers workers, Shield shield) {
     }
 
     Mono<Engine.Answer> runStep(GuardedCall step) {
-        return shield.around(
+        return shielded(
                 workers.call(Workers.Line.ENDING, () -> engine.attemptsAtStep(step))
                         .flatMap(attempts -> new Run(attempts, Flavour.MONO, workers, shield)
                                 .untilAnswered()
                                 .onErrorResume(attempts::isBlockedStep, refusal -> pastBlocked(attempts, refusal))),
                 false);
+    }
+
+    private Mono<Engine.Answer> shielded(Mono<Engine.Answer> work, boolean isCall) {
+        Mono<Engine.Answer> answer = shield.around(work, isCall);
+        return Mono.deferContextual(context -> {
+            Frame outer = workers.frameIn(context);
+            return outer == null
+                    ? answer
+                    : workers.trail.leftBy(answer.doOnCancel(outer.effects()::innerCallCancelled), outer);
+        });
     }
 
     private static Mono<Engine.Answer> pastBlocked(Attempts step, Throwable refusal) {

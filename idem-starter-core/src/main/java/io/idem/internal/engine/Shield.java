@@ -3,9 +3,13 @@ package io.idem.internal.engine;
 import io.idem.IdempotencyException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import org.springframework.context.SmartLifecycle;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
@@ -13,31 +17,52 @@ import reactor.util.context.ContextView;
 /**
  * Keeps work going when its subscriber cancels. Reactor cancels when a client leaves, which is just when that client
  * retries: its call must end as it would have, and leave an answer.
- *
- * @param patience how long work goes on with nobody waiting for it
  */
-public record Shield(Duration patience) {
+public final class Shield implements SmartLifecycle {
 
-    /** In the context of shielded work: completes when its subscriber, or one further out, has cancelled. */
-    private record Desertion(CompletableFuture<Void> signal) {}
+    private final Duration patience;
+    private final Set<Shielded> running = ConcurrentHashMap.newKeySet();
+    private volatile boolean started;
 
-    /** With {@code holdsTransactions}, the subscriber's transactions end only after the work has. */
-    public <T> Mono<T> around(Mono<T> work, boolean holdsTransactions) {
+    /** The patience is how long work goes on with nobody waiting for it. */
+    public Shield(Duration patience) {
+        this.patience = patience;
+    }
+
+    /** One piece of shielded work, as the context shows it to the work inside. */
+    static final class Shielded {
+
+        /** Completes when its subscriber, or one further out, has cancelled. */
+        final CompletableFuture<Void> deserted;
+
+        final @Nullable Shielded outer;
+        final CompletableFuture<Void> ended = new CompletableFuture<>();
+
+        Shielded(CompletableFuture<Void> cancelled, @Nullable Shielded outer) {
+            this.outer = outer;
+            this.deserted = outer == null ? cancelled : cancelled.acceptEither(outer.deserted, none -> {});
+        }
+    }
+
+    /** With {@code isCall}, the work takes its turn in the subscriber's transactions, which end only after it has. */
+    public <T> Mono<T> around(Mono<T> work, boolean isCall) {
         return Mono.create(sink -> {
             ContextView context = sink.contextView();
             CompletableFuture<Void> cancelled = new CompletableFuture<>();
-            CompletableFuture<Void> ended = new CompletableFuture<>();
-            Desertion outer = context.getOrDefault(Desertion.class, null);
-            Desertion desertion =
-                    new Desertion(outer == null ? cancelled : cancelled.acceptEither(outer.signal, none -> {}));
-            List<FollowedConnection> held = holdsTransactions ? FollowedConnection.in(context) : List.of();
-            held.forEach(connection -> connection.running.add(ended));
+            Shielded own = new Shielded(cancelled, context.getOrDefault(Shielded.class, null));
+            List<FollowedConnection> held = isCall ? FollowedConnection.in(context) : List.of();
+            running.add(own);
             sink.onCancel(() -> cancelled.complete(null));
-            work.materialize()
-                    .contextWrite(Context.of(context).put(Desertion.class, desertion))
+            // One that is cancelled before its turn has not begun.
+            Mono<T> inTurn = held.isEmpty()
+                    ? work
+                    : FollowedConnection.turnOf(own, held)
+                            .then(Mono.defer(() -> cancelled.isDone() ? Mono.empty() : work));
+            inTurn.materialize()
+                    .contextWrite(Context.of(context).put(Shielded.class, own))
                     .subscribe(last -> {
-                        held.forEach(connection -> connection.running.removeIf(each -> each == ended));
-                        ended.complete(null);
+                        running.remove(own);
+                        own.ended.complete(null);
                         if (last.getThrowable() == null) {
                             sink.success(last.get());
                         } else if (!cancelled.isDone()) {
@@ -53,16 +78,45 @@ public record Shield(Duration patience) {
     /** Inside shielded work: completes when nobody waits for it any more. */
     public static Mono<Void> deserted() {
         return Mono.deferContextual(
-                context -> Mono.fromFuture(context.get(Desertion.class).signal.copy(), true));
+                context -> Mono.fromFuture(context.get(Shielded.class).deserted.copy(), true));
     }
 
     /** Inside shielded work: cancels this part, and fails, when it has been deserted for too long. */
     public <T> Mono<T> limit(Mono<T> part) {
+        // Not a TimeoutException: that is checked, and its transaction would commit.
         return part.timeout(
                 deserted().then(Mono.delay(patience)),
-                Mono.error(
-                        () -> // Unchecked, so that its transaction rolls back.
-                        new CancellationException(
-                                        "The call has gone on for idem.unattended-time after its caller had left")));
+                Mono.error(() -> new CancellationException(
+                        "The call has gone on for idem.unattended-time after its caller had left")));
+    }
+
+    @Override
+    public void start() {
+        started = true;
+    }
+
+    /** A server waits only for requests whose clients are still there. Spring limits how long this may take. */
+    @Override
+    public void stop(Runnable whenStopped) {
+        stop();
+        var unused = CompletableFuture.allOf(
+                        running.stream().map(work -> work.ended).toArray(CompletableFuture<?>[]::new))
+                .thenRun(whenStopped);
+    }
+
+    @Override
+    public void stop() {
+        started = false;
+    }
+
+    @Override
+    public boolean isRunning() {
+        return started;
+    }
+
+    /** After the server's graceful shutdown, and before its event loops end. */
+    @Override
+    public int getPhase() {
+        return DEFAULT_PHASE - 1536;
     }
 }

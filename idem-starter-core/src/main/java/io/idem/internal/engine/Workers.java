@@ -47,6 +47,8 @@ public final class Workers {
     private static final int MAX_STARTING = 10_000;
     private static final int MAX_WAITING = 256;
 
+    public final Trail trail;
+
     final Transactions transactions;
     private final Executor starting =
             bounded(pool("starting", THREADS, THREADS, new LinkedTransferQueue<>()), MAX_STARTING);
@@ -59,8 +61,20 @@ public final class Workers {
     @SuppressWarnings("ThreadLocalUsage") // Each application has its own.
     private final ThreadLocal<List<FollowedConnection>> connections = ThreadLocal.withInitial(List::of);
 
+    private volatile boolean expectsReactiveCalls = true;
+
     public Workers(Transactions transactions) {
         this.transactions = transactions;
+        this.trail = new Trail(transactions.calls);
+    }
+
+    /** The application has none, so no transaction of its own can come to hold one. */
+    public void expectNoReactiveCalls() {
+        expectsReactiveCalls = false;
+    }
+
+    public boolean expectsReactiveCalls() {
+        return expectsReactiveCalls;
     }
 
     public @Nullable Frame frameIn(ContextView context) {

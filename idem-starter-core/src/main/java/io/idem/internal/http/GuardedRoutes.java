@@ -102,6 +102,9 @@ public final class GuardedRoutes {
                 .filter(rule -> rule.overlaps(route.method(), path))
                 .toList();
         rulesInUse.addAll(rules);
+        if (guard != null && !rules.isEmpty()) {
+            guard.noteRule();
+        }
         if (!byRule || !rules.isEmpty()) {
             byHandler
                     .computeIfAbsent(keyOf(handler), key -> new CopyOnWriteArraySet<>())

@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.HttpEntity;
-import org.springframework.http.HttpStatusCode;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ResponseBody;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.method.HandlerMethod;
 
@@ -52,14 +52,34 @@ public record HandlerValues(
                 : values.encode(operation, value, type);
     }
 
+    /** For a value that has come after its request's end. Null unless it says all that the response would have. */
     @Nullable
-    public Object decode(Bytes result, int status) {
+    Bytes encodeUnrendered(@Nullable Object value) {
+        if (value instanceof ResponseEntity<?> entity) {
+            Head head = Head.empty(entity.getStatusCode().value());
+            entity.getHeaders().forEach(head.headers()::put);
+            Bytes body = entity.getBody() != null
+                            && Futures.isReactive(entity.getBody().getClass())
+                    ? null
+                    : encode(entity);
+            return body == null
+                    ? null
+                    : StoredResponse.of(head, Head.empty(0), Closing.NONE, "", body, new byte[0])
+                            .toBytes(StoredResponse.UNRENDERED);
+        }
+        return handler != null && !signature.returnsNothing() && signature.has(ResponseBody.class.getName())
+                ? encode(value)
+                : null;
+    }
+
+    public @Nullable Object decode(Bytes result, Head head) {
         Type type = signature.valueType();
-        Object value = HttpEntity.class.isAssignableFrom(
-                        ResolvableType.forType(type).toClass())
-                ? new ResponseEntity<>(
-                        values.decode(operation, result, Futures.firstArgument(type)), HttpStatusCode.valueOf(status))
-                : values.decode(operation, result, type == void.class ? Void.class : type);
+        Object value =
+                HttpEntity.class.isAssignableFrom(ResolvableType.forType(type).toClass())
+                        ? ResponseEntity.status(head.status())
+                                .headers(headers -> head.headers().forEach(headers::addAll))
+                                .body(values.decode(operation, result, Futures.firstArgument(type)))
+                        : values.decode(operation, result, type == void.class ? Void.class : type);
         return signature.returnsFuture() ? CompletableFuture.completedFuture(value) : value;
     }
 }

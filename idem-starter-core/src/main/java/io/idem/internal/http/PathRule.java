@@ -33,16 +33,6 @@ public record PathRule(List<PathPattern> paths, List<PathPattern> excluded, Set<
         return methods.contains(method) && anyMatches(paths, path) && !anyMatches(excluded, path);
     }
 
-    /** The first of its patterns that the path matches. */
-    public String patternOf(String path) {
-        PathContainer parsed = PathContainer.parsePath(path);
-        return paths.stream()
-                .filter(pattern -> pattern.matches(parsed))
-                .findFirst()
-                .orElseThrow()
-                .getPatternString();
-    }
-
     /** Whether some request may match both this rule and a handler's pattern. */
     public boolean overlaps(String method, String pattern) {
         return methods.contains(method)

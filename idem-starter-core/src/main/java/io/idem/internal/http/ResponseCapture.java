@@ -84,7 +84,8 @@ public abstract class ResponseCapture implements Results.Capture {
     public synchronized Captured returned(@Nullable Object value, Ending ending, boolean now) {
         Captured soFar = Captured.of(ending, null);
         if (requestHasEnded) {
-            return soFar;
+            noteCacheControlOf(value);
+            return Captured.of(ending, secret ? null : values.encodeUnrendered(value));
         }
         work = soFar;
         // Now, because Spring and the application's filters may add the header to every response afterwards.
@@ -122,6 +123,10 @@ public abstract class ResponseCapture implements Results.Capture {
 
     private void noteCacheControl(String directives) {
         secret = secret || (directives.toLowerCase(Locale.ROOT).contains("no-store") && !context.encryptsItsResult());
+    }
+
+    protected final boolean requestHasEnded() {
+        return requestHasEnded;
     }
 
     public final boolean hasRun() {

@@ -19,13 +19,19 @@ public record ResponseReplay(
         if (result == null) {
             throw new ResultNotKept();
         }
-        StoredResponse stored = StoredResponse.from(result);
+        StoredResponse unrendered = StoredResponse.from(result, StoredResponse.UNRENDERED);
+        if (unrendered != null && unrendered.value() != null) {
+            return new ResponseReplay(null, values.decode(unrendered.value(), unrendered.head()), true);
+        }
+        StoredResponse stored = StoredResponse.from(result, StoredResponse.RENDERED);
         if (stored == null) {
-            return new ResponseReplay(null, values.decode(result, 200), true);
+            return new ResponseReplay(null, values.decode(result, Head.empty(200)), true);
         }
         return postAuthorized && stored.value() != null
                 ? new ResponseReplay(
-                        stored, values.decode(stored.value(), stored.head().status()), true)
+                        stored,
+                        values.decode(stored.value(), Head.empty(stored.head().status())),
+                        true)
                 : new ResponseReplay(stored, values.signature().standIn(), false);
     }
 }

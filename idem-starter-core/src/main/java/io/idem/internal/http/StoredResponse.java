@@ -31,7 +31,10 @@ public record StoredResponse(
         @Nullable Bytes value,
         Bytes body) {
 
-    private static final int KIND = 'H';
+    static final int RENDERED = 'H';
+
+    /** Its body is still the handler's value. */
+    static final int UNRENDERED = 'R';
 
     // After the kind and the status come parts, each after its tag. The usual headers have tags to save Redis's memory.
     private static final int JSON = 'j';
@@ -81,9 +84,14 @@ public record StoredResponse(
     /** Returns null if a header is past 64 KB, which no container would send. */
     @Nullable
     public Bytes toBytes() {
+        return toBytes(RENDERED);
+    }
+
+    @Nullable
+    Bytes toBytes(int kind) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream(body.length() + 128);
         try (DataOutputStream out = new DataOutputStream(bytes)) {
-            out.writeByte(KIND);
+            out.writeByte(kind);
             out.writeShort(head.status());
             if (closing != Closing.NONE) {
                 out.writeByte(closing == Closing.ERROR ? ERROR : REDIRECT);
@@ -121,9 +129,9 @@ public record StoredResponse(
     }
 
     /** Returns null if the result is something else, such as a value that an operator has settled a record with. */
-    public static @Nullable StoredResponse from(Bytes result) {
+    public static @Nullable StoredResponse from(Bytes result, int kind) {
         try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(result.array()))) {
-            if (in.readByte() != KIND) {
+            if (in.readByte() != kind) {
                 return null;
             }
             int status = in.readUnsignedShort();

@@ -5,10 +5,12 @@ import io.idem.internal.key.Callers;
 import io.idem.internal.key.Identities;
 import io.idem.internal.key.Origin;
 import io.idem.internal.key.RequestFacts;
+import io.idem.internal.key.Sender;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.watch.Chains;
 import java.security.Principal;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.security.core.Authentication;
@@ -91,26 +93,19 @@ public final class Origins implements DisposableBean {
                                 publisher,
                                 context -> context.hasKey(Arrival.class)
                                         ? context
-                                        : context.put(Arrival.class, onThisThread(context))));
+                                        : context.put(Arrival.class, onThisThread(context, null))));
     }
 
     /** With {@code needsKey}, it has the request around a service that takes its key from there. */
     public Mono<Arrival> arrival(boolean needsKey) {
         return Mono.deferContextual(context -> {
             Scene scene = context.getOrDefault(Scene.class, null);
-            Arrival outer = context.getOrDefault(Arrival.class, null);
-            if (scene == null && outer != null) {
-                return Mono.just(outer);
-            }
             Mono<Principal> signedIn = SECURITY ? Security.principal() : Mono.empty();
             if (scene == null) {
-                return signedIn.singleOptional()
-                        .map(principal -> principal.isEmpty()
-                                ? onThisThread(context)
-                                : new Arrival(ask(context, null, principal.get()), null, null, null));
+                return signedIn.singleOptional().map(principal -> onThisThread(context, principal.orElse(null)));
             }
             return signedIn.switchIfEmpty(scene.principal()).singleOptional().flatMap(principal -> {
-                Mono<Origin> origin = ask(context, scene, principal.orElse(null));
+                Mono<Origin> origin = ask(context, scene, principal.orElse(null), this::read);
                 return needsKey
                         ? scene.surrounding().map(request -> new Arrival(origin, scene, request, null))
                         : Mono.just(new Arrival(origin, scene, null, null));
@@ -126,9 +121,51 @@ public final class Origins implements DisposableBean {
                 .orElseGet(() -> arrival(false)));
     }
 
-    private Arrival onThisThread(ContextView context) {
+    private Arrival onThisThread(ContextView context, @Nullable Principal principal) {
         HttpCall.Surrounding request = surrounding();
-        return new Arrival(ask(context, null, null), null, request, request == null ? null : Thread.currentThread());
+        Arrival outer = context.getOrDefault(Arrival.class, null);
+        if (outer == null || request != null) {
+            return new Arrival(
+                    ask(context, null, principal, this::read),
+                    null,
+                    request,
+                    request == null ? null : Thread.currentThread());
+        }
+        return new Arrival(
+                outer.origin().flatMap(known -> ask(context, null, principal, () -> readOver(known))),
+                null,
+                outer.surrounding(),
+                null);
+    }
+
+    private Origin read() {
+        return new Origin(
+                callers.sender().detached(),
+                identities.tenants().currentTenant(),
+                Identities.traceId(),
+                stores.pinned());
+    }
+
+    /** The chain may name another caller or tenant than its start did. Where it names none, it has only changed threads. */
+    private Origin readOver(Origin outer) {
+        Sender sender = unlessLost(callers::sender);
+        String tenant = unlessLost(identities.tenants()::currentTenant);
+        return new Origin(
+                sender != null && (sender.resolved() != null || sender.principal() != null)
+                        ? sender.detached()
+                        : outer.sender(),
+                tenant != null ? tenant : outer.tenant(),
+                outer.traceId(),
+                outer.store());
+    }
+
+    /** A resolver that looks for its request on the thread fails on any other. */
+    private static <T> @Nullable T unlessLost(Supplier<@Nullable T> resolver) {
+        try {
+            return resolver.get();
+        } catch (RuntimeException noRequest) {
+            return null;
+        }
     }
 
     private HttpCall.@Nullable Surrounding surrounding() {
@@ -136,7 +173,8 @@ public final class Origins implements DisposableBean {
     }
 
     /** Asks at once. A resolver that reads Spring Security's holder finds the subscriber's user there. */
-    private Mono<Origin> ask(ContextView context, @Nullable Scene scene, @Nullable Principal principal) {
+    private Mono<Origin> ask(
+            ContextView context, @Nullable Scene scene, @Nullable Principal principal, Supplier<Origin> reader) {
         Asking before = ASKING.get();
         Origin outer = Origin.install(null);
         Runnable signOut = SECURITY ? Security.signIn(principal) : () -> {};
@@ -144,11 +182,7 @@ public final class Origins implements DisposableBean {
             ASKING.set(new Asking(
                     context,
                     scene == null ? null : scene.facts(SECURITY && Security.isToken(principal) ? null : principal)));
-            return Mono.just(new Origin(
-                    callers.sender().detached(),
-                    identities.tenants().currentTenant(),
-                    Identities.traceId(),
-                    stores.pinned()));
+            return Mono.just(reader.get());
         } catch (RuntimeException e) {
             return Mono.error(e);
         } finally {

@@ -5,28 +5,54 @@ import io.idem.KeyScope;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.Guards;
 import io.idem.internal.aop.HttpCall;
+import io.idem.internal.aop.ReactiveCalls;
+import io.idem.internal.engine.Workers;
+import io.idem.internal.key.BlockingUnderWebFlux;
 import io.idem.internal.watch.Chains;
 import java.lang.reflect.Method;
+import java.util.Collection;
 import java.util.List;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.transaction.ReactiveTransactionManager;
+import org.springframework.transaction.TransactionManager;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Stops the start where reactive code would be guarded less well than blocking code. */
 public record ReactiveSetup(
-        Guards guards, ListableBeanFactory beans, Origins origins, boolean hasRules, boolean tenantsByRequest) {
+        Guards guards,
+        ListableBeanFactory beans,
+        Origins origins,
+        Workers workers,
+        BlockingUnderWebFlux blind,
+        boolean hasRules) {
 
     public void run() {
-        List<Guard> annotated = guards.all().filter(guard -> !guard.byRule).toList();
-        if (guards.all().anyMatch(guard -> guard.signature.isReactive()) || (hasRules && guards.isUnderWebFlux())) {
-            beans.getBeansOfType(ReactiveTransactionManager.class).values().forEach(ReactiveSetup::requireFollowed);
-            if (beans.getBeanNamesForType(HttpCall.Source.class).length > 0) {
-                origins.followServletRequests();
+        List<Guard> used =
+                guards.all().filter(guard -> !guard.byRule || guard.isRuled()).toList();
+        List<Guard> reactive =
+                used.stream().filter(guard -> guard.signature.isReactive()).toList();
+        if (guards.isUnderWebFlux()) {
+            used.stream().filter(guard -> !guard.signature.isReactive()).forEach(this::checkBlocking);
+        }
+        if (reactive.isEmpty() && !(hasRules && guards.isUnderWebFlux())) {
+            workers.expectNoReactiveCalls();
+            return;
+        }
+        workers.trail.followSchedulers();
+        Collection<ReactiveTransactionManager> managers =
+                beans.getBeansOfType(ReactiveTransactionManager.class).values();
+        managers.forEach(ReactiveSetup::requireFollowed);
+        for (Guard guard : reactive) {
+            if (managers.isEmpty()
+                    && guard.signature.has(Transactional.class.getName())
+                    && beans.getBeanNamesForType(TransactionManager.class).length > 0) {
+                throw Guards.cannotGuard(guard.signature.method(), ReactiveCalls.BLOCKING_TRANSACTION, null);
             }
         }
-        if (guards.isUnderWebFlux()) {
-            annotated.stream().filter(guard -> !guard.signature.isReactive()).forEach(this::checkBlocking);
+        if (beans.getBeanNamesForType(HttpCall.Source.class).length > 0) {
+            origins.followServletRequests();
         }
     }
 
@@ -41,7 +67,6 @@ public record ReactiveSetup(
         }
     }
 
-    /** WebFlux keeps a request in its subscriber's context, which only a reactive method has. */
     private void checkBlocking(Guard guard) {
         Method method = guard.signature.method();
         if (guard.handler) {
@@ -51,12 +76,9 @@ public record ReactiveSetup(
                     null);
         }
         boolean showsAnswer = !guard.signature.returnsNothing() && guard.annotation.scope() != KeyScope.GLOBAL;
-        if (!guard.listener && (showsAnswer || tenantsByRequest)) {
-            throw Guards.cannotGuard(
-                    method,
-                    "under WebFlux a blocking method cannot tell its caller or its tenant; return a Mono"
-                            + (tenantsByRequest ? "" : ", or set scope = GLOBAL if anybody may see its answer"),
-                    null);
+        String objection = guard.listener ? null : blind.objection(showsAnswer, false);
+        if (objection != null) {
+            throw Guards.cannotGuard(method, objection, null);
         }
     }
 }

@@ -24,6 +24,11 @@ public enum Ending {
         };
     }
 
+    /** For a gateway's own answer to a request that it has not forwarded. */
+    public static Ending ofUnforwarded(int status) {
+        return status >= 400 && ofStatus(status) == SUCCESS ? REJECTION : ofStatus(status);
+    }
+
     /** Rendering may set another status, as a {@code ResponseBodyAdvice} does. It cannot make a failure a success. */
     public Ending renderedAs(int status) {
         Ending rendered = ofStatus(status);

@@ -80,7 +80,9 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
         if (!needsArguments && !calls.hasAnswerFor(exchange.guard, exchange, new Object[0])) {
             return false;
         }
-        if (!needsArguments && maySpeakOfSignOut(exchange, failure)) {
+        // A reactive method's advice does its work only in a subscription.
+        boolean reactive = exchange.guard.signature.isReactive();
+        if (!needsArguments && (reactive || maySpeakOfSignOut(exchange, failure))) {
             throw new ResultNotKept();
         }
         LooseArguments arguments =
@@ -88,6 +90,9 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
         if (arguments == null
                 || (needsArguments && !calls.hasAnswerFor(exchange.guard, exchange, arguments.values()))) {
             return false;
+        }
+        if (reactive) {
+            throw new ResultNotKept();
         }
         exchange.mayOnlyBeAnswered(failure);
         HandlerMethod handler = exchange.handler;

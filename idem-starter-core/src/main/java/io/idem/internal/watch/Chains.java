@@ -2,7 +2,9 @@ package io.idem.internal.watch;
 
 import io.idem.internal.engine.CallStack;
 import io.idem.internal.engine.Frame;
+import io.idem.internal.engine.Trail;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.util.ObjectUtils;
@@ -42,19 +44,24 @@ public final class Chains {
 
     /** A {@code Mono} or {@code Flux} does its work after the method that made it has returned. */
     @Nullable
-    Object harmlessIfDeferred(@Nullable Object returned) {
+    Object harmlessIfDeferred(@Nullable Object returned, Supplier<Trail> trail) {
         if (returned instanceof Mono<?> mono) {
-            return harmless(mono).singleOrEmpty();
+            return harmless(Flux.from(mono), trail.get()).singleOrEmpty();
         }
-        return returned instanceof Flux<?> flux ? harmless(flux) : returned;
+        return returned instanceof Flux<?> flux ? harmless(flux, trail.get()) : returned;
     }
 
-    private <T> Flux<T> harmless(Publisher<T> work) {
-        return Flux.deferContextual(context -> context.<Frame>getOrEmpty(calls)
-                .map(frame -> Flux.from(work)
-                        .doOnError(frame.effects()::accountFor)
-                        .contextWrite(Context.of(calls, frame.harmless())))
-                .orElseGet(() -> Flux.from(work)));
+    private <T> Flux<T> harmless(Flux<T> work, Trail trail) {
+        return Flux.deferContextual(context -> {
+            Frame frame = trail.frameOf(context);
+            return frame == null
+                    ? work
+                    : trail.leftBy(
+                            trail.leftBy(work, frame.harmless())
+                                    .doOnError(frame.effects()::accountFor)
+                                    .contextWrite(Context.of(calls, frame.harmless())),
+                            frame);
+        });
     }
 
     public static <T> Publisher<T> withContext(Publisher<T> publisher, Function<Context, Context> change) {

@@ -1,11 +1,12 @@
 package io.idem.internal.watch;
 
 import io.idem.internal.engine.CallStack;
+import io.idem.internal.engine.Frame;
 import io.idem.internal.engine.Workers;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
-import java.util.Objects;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.slf4j.LoggerFactory;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -20,10 +21,12 @@ import reactor.core.publisher.Mono;
 /** Has every R2DBC {@code ConnectionFactory} bean hand out watched connections. */
 public final class ConnectionFactories implements BeanPostProcessor, PriorityOrdered {
 
+    private final CallStack calls;
     private final Statements statements;
     private final ConfigurableListableBeanFactory beans;
 
     public ConnectionFactories(CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
+        this.calls = calls;
         this.statements = new Statements(calls, harmless);
         this.beans = beans;
     }
@@ -44,8 +47,17 @@ public final class ConnectionFactories implements BeanPostProcessor, PriorityOrd
         Object proxy = returnsAnyConnection(factory)
                 ? Proxies.keepingType(factory, watcher, Chains.WatchedFactory.class)
                 : null;
-        if (proxy != null || !isDeclaredAsInterface(name)) {
-            return Objects.requireNonNullElse(proxy, bean);
+        if (proxy != null) {
+            return proxy;
+        }
+        if (!isDeclaredAsInterface(name)) {
+            LoggerFactory.getLogger(ConnectionFactories.class)
+                    .warn(
+                            "idem cannot watch the bean '{}', so a reactive call that fails counts as having written."
+                                    + " Declare it as a ConnectionFactory.",
+                            name);
+            calls.noteThreadBoundWatcher();
+            return bean;
         }
         ProxyFactory byInterfaces = new ProxyFactory(factory);
         byInterfaces.addInterface(Chains.WatchedFactory.class);
@@ -68,9 +80,17 @@ public final class ConnectionFactories implements BeanPostProcessor, PriorityOrd
     }
 
     private Mono<Connection> connect(ConnectionFactory factory, Object proxy, Workers workers) {
-        return Mono.deferContextual(context -> Mono.from(factory.create())
-                .doOnError(failure -> Statements.failed(workers.frameIn(context), failure))
-                .map(connection -> WatchedR2dbcConnection.around(connection, proxy, statements, workers)));
+        return Mono.deferContextual(context -> {
+            Mono<Connection> opening = Mono.from(factory.create());
+            Frame frame = workers.trail.frameOf(context);
+            return frame == null && !workers.expectsReactiveCalls()
+                    ? opening
+                    : workers.trail.leftBy(
+                            opening.doOnError(failure -> Statements.failed(frame, failure))
+                                    .map(connection ->
+                                            WatchedR2dbcConnection.around(connection, proxy, statements, workers)),
+                            frame);
+        });
     }
 
     @Override

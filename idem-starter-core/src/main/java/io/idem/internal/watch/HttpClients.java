@@ -160,7 +160,9 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
     /** What a method with {@link SafeToRepeat} returns, made harmless if its work is still to come. */
     @Nullable
     Object harmlessIfDeferred(@Nullable Object returned) {
-        return CHAINS ? new Chains(calls).harmlessIfDeferred(returned) : returned;
+        return CHAINS
+                ? new Chains(calls).harmlessIfDeferred(returned, () -> beans.getBean(Workers.class).trail)
+                : returned;
     }
 
     @Override
@@ -185,6 +187,6 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
     }
 
     private WebClients webClients() {
-        return new WebClients(calls, harmless, beans.getBean(Workers.class));
+        return new WebClients(harmless, beans.getBean(Workers.class));
     }
 }

@@ -98,7 +98,7 @@ public final class WatchedR2dbcConnection implements Connection, Wrapped<Connect
     /** @param once whether the statement runs with one set of values */
     Flux<Result> watch(String sql, boolean once, Supplier<Publisher<? extends Result>> execution) {
         return Flux.deferContextual(context -> {
-            Frame frame = workers.frameIn(context);
+            Frame frame = workers.trail.frameOf(context);
             if (frame == null) {
                 return Flux.<Result>from(execution.get());
             }
@@ -106,11 +106,12 @@ public final class WatchedR2dbcConnection implements Connection, Wrapped<Connect
             Effect effect =
                     reading.write() == null || frame.ignoresWrites() ? null : followed.write(frame, reading.write());
             WatchedR2dbcResult.Outcome outcome =
-                    new WatchedR2dbcResult.Outcome(frame, effect, once && reading.isSingle());
-            return (effect == null ? Mono.<Void>empty() : workers.begin(effect))
-                    .thenMany(
-                            Flux.defer(() -> Flux.<Result>from(execution.get())).doOnError(outcome::failed))
+                    new WatchedR2dbcResult.Outcome(workers.trail, frame, effect, once && reading.isSingle());
+            Flux<Result> results = Flux.defer(() -> Flux.<Result>from(execution.get()))
+                    .doOnError(outcome::failed)
                     .map(result -> new WatchedR2dbcResult(result, outcome));
+            return workers.trail.leftBy(
+                    effect == null ? results : workers.begin(effect).thenMany(results), frame);
         });
     }
 
@@ -167,8 +168,11 @@ public final class WatchedR2dbcConnection implements Connection, Wrapped<Connect
     }
 
     private Mono<Void> step(Supplier<Publisher<Void>> step) {
-        return Mono.deferContextual(context ->
-                Mono.from(step.get()).doOnError(failure -> Statements.failed(workers.frameIn(context), failure)));
+        return Mono.deferContextual(context -> {
+            Frame frame = workers.trail.frameOf(context);
+            return workers.trail.leftBy(
+                    Mono.from(step.get()).doOnError(failure -> Statements.failed(frame, failure)), frame);
+        });
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.idem.internal.watch;
 
 import io.idem.internal.engine.Effect;
 import io.idem.internal.engine.Frame;
+import io.idem.internal.engine.Trail;
 import io.idem.internal.rules.DatabaseFailures;
 import io.idem.internal.rules.Trace;
 import io.r2dbc.spi.Result;
@@ -23,7 +24,7 @@ record WatchedR2dbcResult(Result target, Outcome outcome) implements Result {
      * @param effect set for a write that commits by itself
      * @param single whether the database does it whole or not at all
      */
-    record Outcome(Frame frame, @Nullable Effect effect, boolean single) {
+    record Outcome(Trail trail, Frame frame, @Nullable Effect effect, boolean single) {
 
         void answered() {
             if (effect != null) {
@@ -67,9 +68,12 @@ record WatchedR2dbcResult(Result target, Outcome outcome) implements Result {
     }
 
     private <T> Flux<T> watch(Publisher<T> reading) {
-        return Flux.from(reading)
-                .doOnNext(any -> outcome.answered())
-                .doOnComplete(outcome::answered)
-                .doOnError(outcome::failed);
+        return outcome.trail()
+                .leftBy(
+                        Flux.from(reading)
+                                .doOnNext(any -> outcome.answered())
+                                .doOnComplete(outcome::answered)
+                                .doOnError(outcome::failed),
+                        outcome.frame());
     }
 }

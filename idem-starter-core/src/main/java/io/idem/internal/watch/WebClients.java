@@ -1,8 +1,8 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.engine.CallStack;
 import io.idem.internal.engine.Frame;
 import io.idem.internal.engine.Workers;
+import java.util.Optional;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -11,7 +11,7 @@ import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
 
 /** Watches a {@code WebClient}, as its innermost filter. */
-record WebClients(CallStack calls, Harmless harmless, Workers workers) {
+record WebClients(Harmless harmless, Workers workers) {
 
     WebClient watch(WebClient client) {
         WebClient.Builder builder = client.mutate();
@@ -30,8 +30,8 @@ record WebClients(CallStack calls, Harmless harmless, Workers workers) {
     private record Filter(WebClients clients) implements ExchangeFilterFunction {
         @Override
         public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-            return Mono.deferContextual(context -> context.<Frame>getOrEmpty(clients.calls)
-                    .map(frame -> clients.exchange(frame, request, next))
+            return Mono.deferContextual(context -> Optional.ofNullable(clients.workers.trail.frameOf(context))
+                    .map(frame -> clients.workers.trail.leftBy(clients.exchange(frame, request, next), frame))
                     .orElseGet(() -> next.exchange(request)));
         }
     }
@@ -51,7 +51,7 @@ record WebClients(CallStack calls, Harmless harmless, Workers workers) {
                 .map(response -> {
                     watched.answered(response.statusCode().value());
                     return response.mutate()
-                            .body(body -> body.doOnError(watched::bodyFailed))
+                            .body(body -> workers.trail.leftBy(body.doOnError(watched::bodyFailed), frame))
                             .build();
                 });
     }

@@ -14,6 +14,7 @@ import io.idem.internal.http.ResponseCapture;
 import io.idem.internal.http.ResponseReplay;
 import io.idem.internal.http.StoredResponse;
 import io.idem.internal.rules.Ending;
+import io.idem.internal.watch.GatewayWatch;
 import io.idem.spi.Bytes;
 import java.util.List;
 import java.util.Objects;
@@ -184,12 +185,18 @@ final class ExchangeCall implements Results {
 
         @Override
         public Mono<Void> render(@Nullable Object value) {
+            if (requestHasEnded()) {
+                ending = super.judge(value);
+                return Mono.empty();
+            }
             List<String> own =
                     HeldResponse.headOf(exchange.getResponse()).headers().get(HttpHeaders.CACHE_CONTROL);
             cacheControl = own == null || own.equals(exchange.before.headers().get(HttpHeaders.CACHE_CONTROL))
                     ? ""
                     : String.join(",", own);
-            ending = super.judge(value);
+            boolean unforwarded =
+                    kind == GuardedExchange.Kind.FORWARDED && exchange.getAttribute(GatewayWatch.FORWARDED) == null;
+            ending = unforwarded ? Ending.ofUnforwarded(status()) : super.judge(value);
             HandlerResult whole = result;
             if (whole == null
                     || ending != Ending.SUCCESS
@@ -242,7 +249,7 @@ final class ExchangeCall implements Results {
 
         @Override
         protected @Nullable StoredResponse toStored(@Nullable Bytes checkedValue) {
-            HeldResponse response = exchange.getResponse();
+            HeldResponse response = exchange.held();
             return response.body.size() > bodies.limits().resultBytes()
                     ? null
                     : StoredResponse.of(

@@ -31,11 +31,13 @@ record ExchangeScene(
         @Nullable GuardedExchange guarded,
         @Nullable String nextSession) implements Scene {
 
-    /** Behind a gateway, any language's sign-in may be at work. These are the usual names of its cookies and headers. */
-    private static final Pattern CREDENTIAL = Pattern.compile("(?i).*(sess|sid$|auth|token|jwt|api-?key).*");
+    /** Behind a gateway, any language's sign-in may be at work: in any cookie, or in a header with a name like these. */
+    private static final Pattern CREDENTIAL =
+            Pattern.compile("cookie .*|.*(sess|auth|token|jwt|key|secret|user|identity|account|tenant|client.?id).*");
 
-    /** These change from one request to the next. */
-    private static final Pattern FORGERY_TOKEN = Pattern.compile("(?i).*[cx]srf.*");
+    /** These say nothing of the caller, and may change between two tries: analytics, load balancers, forgery tokens. */
+    private static final Pattern PASSING = Pattern.compile(
+            "cookie (_ga|_gid|_gcl|_fbp|_hj|__utm|__cf|_dd|awsalb).*|.*[cx]srf.*|user-agent|idempotency-key");
 
     @Override
     public @Nullable HttpCall dispatchedTo(Guard guard) {
@@ -125,12 +127,12 @@ record ExchangeScene(
         exchange.getRequest()
                 .getCookies()
                 .forEach((name, cookies) -> found.put(
-                        "cookie " + name,
+                        "cookie " + name.toLowerCase(Locale.ROOT),
                         cookies.stream().map(HttpCookie::getValue).toList()));
         exchange.getRequest().getHeaders().forEach((name, values) -> found.put(name.toLowerCase(Locale.ROOT), values));
         found.keySet()
                 .removeIf(name -> !CREDENTIAL.matcher(name).matches()
-                        || FORGERY_TOKEN.matcher(name).matches());
+                        || PASSING.matcher(name).matches());
         return found.isEmpty() ? null : found.toString();
     }
 }

@@ -78,8 +78,7 @@ final class GuardedExchange implements HttpCall {
                 .onErrorResume(escaped -> settle(false).then(Mono.error(escaped)))
                 .then(settle(true))
                 .then(Mono.firstWithSignal(
-                        Shield.deserted(),
-                        Mono.defer(() -> exchange.getResponse().send(exchange.before))));
+                        Shield.deserted(), Mono.defer(() -> exchange.held().send(exchange.before))));
         return shield.around(answered.doFinally(signal -> exchange.close().subscribe()), false)
                 .onErrorResume(
                         escaped -> dispatch.isIdemsToAnswer(exchange, handler, escaped),
@@ -148,7 +147,7 @@ final class GuardedExchange implements HttpCall {
                 Flavour.of(Objects.requireNonNull(own.getReturnValue()).getClass());
         return new HandlerResult(
                 own.getHandler(),
-                flavour.spread(Mono.justOrEmpty(value)),
+                flavour.write(flavour.elementsOf(Mono.justOrEmpty(value))),
                 own.getReturnTypeSource(),
                 own.getBindingContext());
     }

@@ -13,6 +13,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.Ordered;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.util.StringUtils;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.reactive.DispatchExceptionHandler;
 import org.springframework.web.reactive.HandlerAdapter;
@@ -35,6 +36,9 @@ public record GuardingAdapter(
 
     /** Set while a rule guards the whole exchange, which a forward may bring here again. */
     private static final String BY_RULE = GuardingAdapter.class.getName();
+
+    /** Names the operation where no handler's pattern does. A rule's would make all keys new when the rule is edited. */
+    private static final String ANY_PATH = "/**";
 
     private static final String GATEWAY = "org.springframework.cloud.gateway.handler.FilteringWebHandler";
 
@@ -77,6 +81,11 @@ public record GuardingAdapter(
         String path = request.getPath().pathWithinApplication().value();
         HandlerMethod controller = handler instanceof HandlerMethod own ? own : null;
         Guard advised = controller == null ? null : handlers.guardOf(controller);
+        boolean forwarded = handler.getClass().getName().equals(GATEWAY);
+        if (forwarded && handlers.ruleFor(method, path) == null) {
+            // A gateway's routes match with and without it.
+            path = StringUtils.trimTrailingCharacter(path, '/');
+        }
         PathRule rule = handlers.ruleFor(method, path);
         HttpCall.Terms terms = controller != null
                 ? handlers.of(controller, advised, method, path)
@@ -85,11 +94,12 @@ public record GuardingAdapter(
         if (terms == null || (!annotated && exchange.getAttribute(BY_RULE) != null)) {
             return null;
         }
-        boolean forwarded = handler.getClass().getName().equals(GATEWAY);
+        if (advised != null) {
+            // Also for a handler that was mapped after the start.
+            advised.noteRule();
+        }
         Object pattern = exchange.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
-        Route route = new Route(
-                method,
-                rule != null && (forwarded || pattern == null) ? rule.patternOf(path) : String.valueOf(pattern));
+        Route route = new Route(method, forwarded || pattern == null ? ANY_PATH : String.valueOf(pattern));
         Bodies bodies = new Bodies(limits);
         // A gateway may choose the back end by the host.
         KeptRequest kept = new KeptRequest(

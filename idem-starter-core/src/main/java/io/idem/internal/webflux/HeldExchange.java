@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.i18n.LocaleContext;
 import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.adapter.DefaultServerWebExchange;
@@ -29,6 +31,9 @@ final class HeldExchange extends DefaultServerWebExchange {
     private final Bodies bodies;
     private volatile HeldResponse response;
 
+    /** The one object that a handler may keep, also across a reset. */
+    private final ServerHttpResponse stable;
+
     HeldExchange(ServerWebExchange original, KeptRequest request, ServerCodecConfigurer codecs, Bodies bodies) {
         super(request, original.getResponse(), exchange -> Mono.defer(original::getSession), codecs, NO_RESOLVER);
         this.original = original;
@@ -36,6 +41,12 @@ final class HeldExchange extends DefaultServerWebExchange {
         this.bodies = bodies;
         this.before = HeldResponse.headOf(original.getResponse());
         this.response = new HeldResponse(original.getResponse(), before, bodies);
+        this.stable = new ServerHttpResponseDecorator(response) {
+            @Override
+            public ServerHttpResponse getDelegate() {
+                return response;
+            }
+        };
     }
 
     /** Forgets all that has been written. */
@@ -51,9 +62,13 @@ final class HeldExchange extends DefaultServerWebExchange {
         return request.isKept() && request.isMultipart() ? super.cleanupMultipart() : Mono.empty();
     }
 
-    @Override
-    public HeldResponse getResponse() {
+    HeldResponse held() {
         return response;
+    }
+
+    @Override
+    public ServerHttpResponse getResponse() {
+        return stable;
     }
 
     @Override

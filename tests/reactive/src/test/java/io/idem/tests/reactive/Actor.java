@@ -11,6 +11,7 @@ import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** Performs a script without blocking. */
 class Actor {
@@ -18,6 +19,7 @@ class Actor {
     private final DatabaseClient database;
     private final TransactionalOperator transaction;
     private final WebClient gateway;
+    private final WebClient unwatched;
     private final ReactiveIdempotency idempotency;
 
     Actor(
@@ -29,6 +31,7 @@ class Actor {
         this.database = database;
         this.transaction = transaction;
         this.gateway = client.baseUrl(settings.getRequiredProperty("gateway")).build();
+        this.unwatched = WebClient.create(settings.getRequiredProperty("gateway"));
         this.idempotency = idempotency;
     }
 
@@ -51,6 +54,23 @@ class Actor {
             case "write" -> insert("effect", script);
             case "unique" -> insert("only_once", script);
             case "charge" -> charge(script);
+            case "sdk-charge" ->
+                unwatched.post().uri("/charges/" + script.order()).retrieve().toBodilessEntity();
+            case "future-charge" -> Mono.fromFuture(() -> charge(script).toFuture());
+            case "blocking-charge" ->
+                Mono.fromCallable(() -> charge(script).block()).subscribeOn(Schedulers.boundedElastic());
+            case "future-write" ->
+                Mono.fromFuture(() -> insert("effect", script).toFuture());
+            case "delay" -> Mono.delay(Duration.ofMillis(1));
+            case "blocking-step" ->
+                idempotency
+                        .step("charge", String.class)
+                        .run(key -> perform("blocking-charge", script).cast(String.class));
+            case "impatient-step" ->
+                idempotency
+                        .step("charge", String.class)
+                        .run(key -> Mono.fromFuture(script::pause).then(charge(script)))
+                        .timeout(Duration.ofSeconds(1));
             case "impatient-charge" -> charge(script).timeout(Duration.ofMillis(500));
             case "step" -> idempotency.step("charge", String.class).run(key -> charge(script));
             case "pause" -> Mono.fromFuture(script::pause);

@@ -7,8 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker;
 import io.github.resilience4j.spring6.circuitbreaker.configure.CircuitBreakerConfiguration;
 import io.github.resilience4j.spring6.circuitbreaker.configure.CircuitBreakerConfigurationProperties;
+import io.idem.Idempotency;
 import io.idem.IdempotencyCallerResolver;
 import io.idem.IdempotencyException.KeyReused;
+import io.idem.IdempotencyTenantResolver;
 import io.idem.Idempotent;
 import io.idem.ReactiveIdempotency;
 import io.idem.tests.support.Keys;
@@ -35,11 +37,13 @@ import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.access.prepost.PostAuthorize;
 import org.springframework.security.access.prepost.PreAuthorize;
 import org.springframework.security.authentication.ReactiveAuthenticationManager;
+import org.springframework.security.authentication.TestingAuthenticationToken;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.config.annotation.method.configuration.EnableReactiveMethodSecurity;
 import org.springframework.security.config.annotation.web.reactive.EnableWebFluxSecurity;
 import org.springframework.security.config.web.server.ServerHttpSecurity;
 import org.springframework.security.core.authority.SimpleGrantedAuthority;
+import org.springframework.security.core.context.ReactiveSecurityContextHolder;
 import org.springframework.security.web.server.SecurityWebFilterChain;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.ExceptionHandler;
@@ -50,7 +54,9 @@ import org.springframework.web.context.WebApplicationContext;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.filter.reactive.ServerWebExchangeContextFilter;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /** Who calls, and the application's own advice around a reactive guard. */
 class CallersTest {
@@ -75,6 +81,22 @@ class CallersTest {
             String token = as("anna", app.post("/idem/tokens/form")).send().member("token");
             as("ben", app.post("/token")).key(token).json(script.json()).send().is("400 token-invalid");
             as("anna", app.post("/token")).key(token).json(script.json()).send().is("201");
+
+            Script impatient = Script.of("sdk-charge pause");
+            AtomicInteger timeOuts = new AtomicInteger();
+            app.bean(SecuredHandlers.class)
+                    .service(impatient)
+                    .timeout(Duration.ofMillis(50))
+                    .doOnError(failure -> {
+                        if (timeOuts.incrementAndGet() == 6) {
+                            impatient.gate().open();
+                        }
+                    })
+                    .retry(100)
+                    .contextWrite(ReactiveSecurityContextHolder.withAuthentication(
+                            new TestingAuthenticationToken("anna", "", "pay")))
+                    .block();
+            assertThat(site.gateway.charges(impatient.order())).isOne();
 
             payers.remove("anna");
             as("anna", app.post("/paying", script)).send().is("403");
@@ -102,6 +124,44 @@ class CallersTest {
             app.post("/later", script).header("Merchant", "one").send().replays(first);
 
             assertThat(site.rows(script.order())).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void eachCallOfABatchHasTheTenantThatItsContextNamesAndBlockingCodeIsRefused() {
+        try (Site site = new Site(Setup.POSTGRES)) {
+            App app = site.startBare(Driver.WEBFLUX, Services.class, Batches.class);
+            Script script = Script.of("write");
+
+            assertThat(app.bean(Batches.class)
+                            .payFor(script, List.of("north", "south"))
+                            .collectList()
+                            .block())
+                    .hasSize(2)
+                    .doesNotHaveDuplicates();
+
+            assertThatThrownBy(() -> app.bean(Idempotency.class).run("a", "key", null, () -> {}))
+                    .hasMessageContaining("cannot tell its tenant");
+        }
+    }
+
+    static class Batches {
+
+        private final Services services;
+
+        Batches(Services services) {
+            this.services = services;
+        }
+
+        @Bean
+        static IdempotencyTenantResolver tenants() {
+            return () -> ReactiveIdempotency.currentContext().getOrDefault("tenant", null);
+        }
+
+        @Idempotent(name = "batch", key = "#script.order")
+        Flux<Script.Receipt> payFor(Script script, List<String> tenants) {
+            return Flux.fromIterable(tenants)
+                    .concatMap(tenant -> services.pay(script).contextWrite(Context.of("tenant", tenant)));
         }
     }
 
@@ -166,6 +226,13 @@ class CallersTest {
         @Transactional
         Mono<Script.Receipt> paying(@RequestBody Script script) {
             return actor.run(script).map(ResponseEntity::getBody);
+        }
+
+        @PreAuthorize("hasAuthority('pay')")
+        @Idempotent(name = "secured", key = "#script.order")
+        @Transactional
+        Mono<Script.Receipt> service(Script script) {
+            return paying(script);
         }
 
         @PostMapping("/checked")

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
@@ -177,6 +178,23 @@ class FaultsTest {
 
             settled(other.post("/recover", script)).replays(first.join().is("201"));
 
+            assertThat(site.rows(script.order())).isOne();
+        }
+    }
+
+    @Test
+    void aShutdownWaitsForACallWhoseSubscriberHasLeft() {
+        try (Site site = new Site(Setup.POSTGRES)) {
+            App app = site.startBare(Driver.WEBFLUX, Services.class);
+            Script script = Script.of("pause charge write");
+            var subscription = app.bean(Services.class).pay(script).subscribe();
+            script.gate().awaitReached();
+            subscription.dispose();
+
+            var opened = script.gate().opened().completeOnTimeout(null, 1, TimeUnit.SECONDS);
+            app.close();
+
+            assertThat(opened).isDone();
             assertThat(site.rows(script.order())).isOne();
         }
     }

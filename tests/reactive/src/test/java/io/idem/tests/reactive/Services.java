@@ -4,7 +4,10 @@ import io.idem.Idempotent;
 import io.idem.ReactiveIdempotency;
 import io.idem.SafeToRepeat;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.ResponseEntity;
@@ -12,6 +15,7 @@ import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.SignalType;
 
 /** Guarded methods that are no handlers. */
 @Import(Actor.class)
@@ -22,6 +26,7 @@ class Services {
     private final Actor actor;
     private final ReactiveIdempotency idempotency;
     private final Audit audit;
+    private final AtomicInteger underLock = new AtomicInteger();
 
     Services(Actor actor, ReactiveIdempotency idempotency, ObjectProvider<Audit> audit) {
         this.actor = actor;
@@ -72,6 +77,30 @@ class Services {
                 .recoverIf(key -> Mono.just(true))
                 .run(key -> actor.run(script).then())
                 .then(idempotency.stepKey("notify"));
+    }
+
+    @Idempotent(name = "recovering", key = "#script.order", recover = "find")
+    @Transactional
+    Mono<String> recovering(Script script) {
+        return actor.run(script).thenReturn("paid");
+    }
+
+    Mono<String> find(Script script) {
+        return actor.find(script);
+    }
+
+    /** Gives the number of calls that are inside. */
+    @Idempotent(name = "locked", key = "#key", lock = "'account'")
+    @Transactional
+    Mono<Integer> locked(String key) {
+        return Mono.fromSupplier(underLock::incrementAndGet)
+                .delayElement(Duration.ofMillis(30))
+                .doOnNext(inside -> underLock.decrementAndGet());
+    }
+
+    @Idempotent(name = "optional", key = "#key", required = false)
+    Mono<String> optional(String key, Consumer<SignalType> end) {
+        return Mono.just("ran").hide().doFinally(end);
     }
 
     static class Audit {

@@ -2,7 +2,9 @@ package io.idem.tests.reactive;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyException.KeyReused;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyRecords;
@@ -12,6 +14,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -19,6 +23,7 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.dao.DataIntegrityViolationException;
 import org.springframework.transaction.UnexpectedRollbackException;
@@ -26,6 +31,7 @@ import org.springframework.transaction.reactive.TransactionalOperator;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.SignalType;
 
 /** Reactive methods, with subscribers that leave, subscribe again, retry, time out or have a transaction. */
 class ServicesTest {
@@ -151,6 +157,45 @@ class ServicesTest {
             assertLeft(charged, 0, 1);
         }
 
+        @ParameterizedTest
+        @CsvSource({
+            "future-charge, 0, 1",
+            "blocking-charge, 0, 1",
+            "write future-charge, 0, 1",
+            "delay blocking-charge, 0, 1",
+            "step future-charge, 0, 2",
+            "future-write, 1, 0"
+        })
+        void whatAChainSubscribesToByItselfIsItsEffectToo(String acts, int rows, int charges) {
+            Script script = Script.of(acts + " ?fail");
+
+            assertThatThrownBy(services.pay(script).retry(1)::block).isInstanceOf(OutcomeUnknown.class);
+
+            assertLeft(script, rows, charges);
+        }
+
+        @Test
+        void soIsWhatAStepBlocksOn() {
+            Script script = Script.of("blocking-step");
+            site.gateway.plan(script.order(), Act.FAIL_500);
+
+            assertThatThrownBy(services.pay(script).retry(1)::block).isInstanceOf(OutcomeUnknown.class);
+
+            assertLeft(script, 0, 1);
+        }
+
+        @Test
+        void aStepThatItsCallStopsWaitingForEndsAndIsReplayed() {
+            Script script = Script.of("impatient-step write");
+            assertThatThrownBy(services.pay(script)::block).hasCauseInstanceOf(TimeoutException.class);
+
+            script.gate().open();
+
+            await().ignoreException(InFlight.class)
+                    .until(() -> services.pay(script).block() != null);
+            assertLeft(script, 1, 1);
+        }
+
         @Test
         void aTimeOutInsideACallLeavesItsRequestInDoubt() {
             Script script = Script.of("impatient-charge write");
@@ -185,6 +230,42 @@ class ServicesTest {
 
             assertThat(services.pay(script).block()).isNotNull();
             assertLeft(script, 1, 0);
+        }
+
+        @Test
+        void callsInOneTransactionRunOneAtATimeSoARetryThereIsARepeat() {
+            Script script = Script.of("sdk-charge pause");
+            AtomicInteger timeOuts = new AtomicInteger();
+            Mono<String> impatient = services.recovering(script)
+                    .timeout(Duration.ofMillis(50))
+                    .doOnError(failure -> {
+                        if (timeOuts.incrementAndGet() == 3) {
+                            script.gate().open();
+                        }
+                    })
+                    .retry();
+
+            assertThat(transaction.transactional(impatient).block()).isEqualTo("paid");
+
+            assertLeft(script, 0, 1);
+        }
+
+        @Test
+        void aLockKeepsParallelCallsOfOneTransactionApart() {
+            Flux<Integer> inside = Flux.range(0, 5).flatMap(each -> services.locked("key " + each));
+
+            assertThat(transaction.transactional(inside).collectList().block())
+                    .hasSize(5)
+                    .containsOnly(1);
+        }
+
+        @Test
+        void aCallThatNeedsNoKeyAndHasNoneIsNotCancelledAtItsEnd() {
+            List<SignalType> ends = new CopyOnWriteArrayList<>();
+
+            assertThat(services.optional(null, ends::add).block()).isEqualTo("ran");
+
+            await().untilAsserted(() -> assertThat(ends).containsExactly(SignalType.ON_COMPLETE));
         }
 
         @Test

@@ -9,7 +9,10 @@ import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.Idempotent;
 import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
+import io.r2dbc.h2.H2Connection;
+import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactories;
+import io.r2dbc.spi.ConnectionFactory;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,6 +26,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.r2dbc.connection.R2dbcTransactionManager;
 import org.springframework.r2dbc.connection.lookup.AbstractRoutingConnectionFactory;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
@@ -87,6 +91,28 @@ class StartUpTest {
             assertThatThrownBy(service.writeAndFail("key").retry(1)::block).isInstanceOf(OutcomeUnknown.class);
 
             assertThat(site.rows("key")).isOne();
+        }
+    }
+
+    @Test
+    void codeThatNothingGuardsIsLeftAsItWas() {
+        try (Site site = new Site(Setup.H2).with("spring.r2dbc.pool.enabled", "false")) {
+            ConnectionFactory connections = site.startBare(Driver.WEBFLUX).bean(ConnectionFactory.class);
+            Connection connection = Mono.from(connections.create()).block();
+            assertThat(connection).isInstanceOf(H2Connection.class);
+            Mono.from(connection.close()).block();
+
+            App ruled = site.with("idem.http.rules[0].paths", "/leased").start(Driver.BLOCKING, Report.class);
+            assertThat(ruled.post("/report").send().is("200").text()).isEqualTo("true");
+        }
+    }
+
+    @RestController
+    static class Report {
+        @PostMapping("/report")
+        @Transactional
+        Mono<String> report() {
+            return Mono.just(String.valueOf(TransactionSynchronizationManager.isActualTransactionActive()));
         }
     }
 
