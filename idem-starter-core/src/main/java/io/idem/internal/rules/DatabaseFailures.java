@@ -9,8 +9,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** What an exception says about a database's work. */
 public final class DatabaseFailures {
@@ -63,7 +61,11 @@ public final class DatabaseFailures {
     }
 
     private static @Nullable Object property(Throwable drivers, String getter) {
-        return ReflectionUtils.invokeMethod(ClassUtils.getMethod(drivers.getClass(), getter), drivers);
+        try {
+            return drivers.getClass().getMethod(getter).invoke(drivers);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Every R2dbcException has " + getter, e);
+        }
     }
 
     /** With an R2DBC failure as its JDBC twin before it. */

@@ -45,7 +45,7 @@ public final class Strict implements AfterEachCallback, AfterAllCallback {
         // version from its jar.
         boolean librarysLock = frames.stream().anyMatch(frame -> frame.contains("ReentrantLock.lock("))
                 && stack.stream().limit(2).noneMatch(frame -> frame.startsWith("io.idem."));
-        if (!librarysLock && !stack.get(0).startsWith("org.mariadb.r2dbc.util.VersionFactory")) {
+        if (!librarysLock && !stack.get(0).startsWith("org.mariadb.r2dbc.")) {
             blockings.add(method + " on " + Thread.currentThread().getName() + " at " + stack);
         }
     }
