@@ -3,6 +3,7 @@ package io.idem.r2dbc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.idem.Idempotent;
 import io.idem.internal.engine.Workers;
 import io.idem.internal.store.Rehearsal;
 import io.idem.internal.table.Purge;
@@ -32,6 +33,7 @@ import org.springframework.transaction.support.SimpleTransactionStatus;
 import org.springframework.transaction.support.TransactionCallback;
 import org.springframework.transaction.support.TransactionOperations;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import reactor.core.publisher.Mono;
 
 class R2dbcStoreTest {
 
@@ -79,7 +81,14 @@ class R2dbcStoreTest {
     }
 
     @EnableAutoConfiguration
-    static class Application {}
+    static class Application {
+
+        /** Without one, idem follows no transaction. */
+        @Idempotent(name = "any", key = "#key")
+        Mono<Void> guarded(String key) {
+            return Mono.empty();
+        }
+    }
 
     @TestInstance(TestInstance.Lifecycle.PER_CLASS)
     abstract static class On implements StoreContract, SearchContract, TransactionContract {

@@ -93,6 +93,11 @@ final class Attempt implements GuardedCall.Gate {
         return admission.beforeTransaction();
     }
 
+    /** Whether {@link #enter} has no store to ask. */
+    boolean hasRecord() {
+        return admission.mode != null;
+    }
+
     /** Inside that transaction. Returns false for a repeat. */
     boolean enter() {
         Mode mode;

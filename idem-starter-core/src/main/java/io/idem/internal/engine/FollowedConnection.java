@@ -85,7 +85,9 @@ public final class FollowedConnection {
     private Mono<Void> commitOrRefuse(ConnectionTransaction root, Mono<Void> commit, Mono<Void> rollback) {
         Mono<Void> check = Mono.deferContextual(context -> {
             RuntimeException marked = root.rollback();
-            boolean guarded = workers.frameIn(context) != null || !root.fences.isEmpty() || !root.writes.isEmpty();
+            boolean guarded = !root.fences.isEmpty()
+                    || root.writes.stream().anyMatch(Effect::needsMark)
+                    || hasFences(workers.frameIn(context));
             return marked != null ? Mono.error(marked) : step(guarded, () -> transactions.beginCommit(root));
         });
         return endFrom(1, Outcome.COMMITTED)
@@ -96,6 +98,10 @@ public final class FollowedConnection {
                                 0, DatabaseFailures.isRefusedCommit(failure) ? Outcome.ROLLED_BACK : Outcome.UNKNOWN)
                         .then(Mono.error(failure))))
                 .then(endFrom(0, Outcome.COMMITTED));
+    }
+
+    private static boolean hasFences(@Nullable Frame frame) {
+        return frame != null && (!frame.call().fences.isEmpty() || hasFences(frame.outer()));
     }
 
     public Mono<Void> rollBack(Mono<Void> rollback) {
@@ -204,8 +210,7 @@ public final class FollowedConnection {
                 spring == null ? List.of() : List.copyOf(spring.getResources().values())) {
             // By name first, since Spring R2DBC need not be there.
             if (resource.getClass().getName().startsWith("org.springframework.r2dbc.")
-                    && resource instanceof ConnectionHolder holder
-                    && holder.getConnection() instanceof Source source
+                    && connectionIn(resource) instanceof Source source
                     && source.followed() != ending) {
                 held.add(source.followed());
             }
@@ -214,5 +219,13 @@ public final class FollowedConnection {
             held.add(ending);
         }
         return List.copyOf(held);
+    }
+
+    private static @Nullable Object connectionIn(Object resource) {
+        try {
+            return resource instanceof ConnectionHolder holder ? holder.getConnection() : null;
+        } catch (IllegalStateException released) {
+            return null;
+        }
     }
 }

@@ -45,7 +45,7 @@ final class ReactiveAttempt {
     }
 
     private GuardedCall.Gate gate() {
-        return body -> flavour.write(workers.call(afterAdvice, attempt::enter)
+        return body -> flavour.write(workers.call(attempt.hasRecord() ? null : afterAdvice, attempt::enter)
                 .flatMap(entered -> entered
                         ? Mono.deferContextual(
                                 context -> inside(body, Objects.requireNonNull(workers.frameIn(context))))

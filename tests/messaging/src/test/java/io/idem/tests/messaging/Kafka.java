@@ -70,6 +70,7 @@ final class Kafka {
                         "top-ups",
                         "async-acks",
                         "futures",
+                        "monos",
                         "shared",
                         "whole-messages",
                         "records",

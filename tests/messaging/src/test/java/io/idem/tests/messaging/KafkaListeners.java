@@ -28,6 +28,8 @@ import org.springframework.kafka.transaction.KafkaTransactionManager;
 import org.springframework.messaging.Message;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.util.backoff.FixedBackOff;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** Listeners of the other kinds that applications have. */
 class KafkaListeners {
@@ -83,6 +85,12 @@ class KafkaListeners {
     @KafkaListener(id = "futures", topics = "futures")
     CompletableFuture<Void> onAnotherThread(PaymentReceived event) {
         return CompletableFuture.runAsync(() -> self.getObject().on(event));
+    }
+
+    @KafkaListener(id = "monos", topics = "monos")
+    @Idempotent(name = "payment-received", key = "#event.paymentId")
+    Mono<Void> onReactively(PaymentReceived event) {
+        return Mono.<Void>fromRunnable(() -> ledger.credit(event)).subscribeOn(Schedulers.boundedElastic());
     }
 
     @KafkaListener(id = "records", topics = "records")

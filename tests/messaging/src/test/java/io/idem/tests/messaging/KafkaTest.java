@@ -110,7 +110,7 @@ class KafkaTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"async-acks", "futures"})
+    @ValueSource(strings = {"async-acks", "futures", "monos"})
     void aRefusedRecordThatIsAcknowledgedLaterIsTriedInPlaceAndTheConsumerGoesOn(String topic, CapturedOutput log)
             throws Exception {
         PaymentReceived event = PaymentReceived.fresh();

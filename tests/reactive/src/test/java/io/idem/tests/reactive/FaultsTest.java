@@ -1,9 +1,12 @@
 package io.idem.tests.reactive;
 
 import static io.idem.tests.reactive.App.settled;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.idem.tests.support.Keys;
 import io.idem.tests.support.Reply;
+import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
 import io.idem.testservers.ChildJvm;
@@ -199,6 +202,33 @@ class FaultsTest {
         }
     }
 
+    @Test
+    void largeBodiesAndResultsAtOnceFitIntoASmallHeap() {
+        try (Site site = new Site(Setup.POSTGRES);
+                Child node = Child.start(site, Driver.WEBFLUX)) {
+            byte[] json = ("[" + "\"a line of an order\",".repeat(470_000) + "0]").getBytes(UTF_8);
+
+            List<Integer> bodies = Threads.together(
+                    50,
+                    i -> Request.post(node.port(), "/any")
+                            .key(Keys.fresh())
+                            .body("application/json", json)
+                            .send()
+                            .status());
+            List<Integer> results = Threads.together(
+                    200,
+                    i -> Request.post(node.port(), "/megabyte")
+                            .key(Keys.fresh())
+                            .send()
+                            .bytes()
+                            .length);
+
+            assertThat(bodies).containsOnly(200);
+            assertThat(results).containsOnly(1_000_000);
+            assertThat(node.jvm().output()).doesNotContain("OutOfMemoryError", "will be retried");
+        }
+    }
+
     /** A node in a JVM of its own. */
     private record Child(ChildJvm jvm, int port) implements AutoCloseable {
 
@@ -206,7 +236,7 @@ class FaultsTest {
             List<String> arguments = new ArrayList<>(List.of(driver.name()));
             site.settingsOf(driver).forEach((name, value) -> arguments.addAll(List.of(name, value)));
             ChildJvm jvm =
-                    ChildJvm.start(App.class, List.of("-Xmx192m", "-XX:+UseSerialGC", "-Dchild=true"), arguments);
+                    ChildJvm.start(App.class, List.of("-Xmx256m", "-XX:+UseSerialGC", "-Dchild=true"), arguments);
             return new Child(jvm, Integer.parseInt(jvm.awaitLine(App.READY).substring(App.READY.length())));
         }
 

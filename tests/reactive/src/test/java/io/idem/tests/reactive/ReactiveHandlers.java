@@ -74,4 +74,10 @@ class ReactiveHandlers {
     Mono<String> any() {
         return Mono.fromSupplier(Keys::fresh);
     }
+
+    @PostMapping("/megabyte")
+    @Idempotent
+    Mono<byte[]> megabyte() {
+        return Mono.fromSupplier(() -> new byte[1_000_000]);
+    }
 }

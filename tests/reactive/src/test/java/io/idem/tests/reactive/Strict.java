@@ -42,7 +42,7 @@ public final class Strict implements AfterEachCallback, AfterAllCallback {
                 .limit(12)
                 .toList();
         // With or without idem, libraries lock their caches and queues for a moment, and MariaDB's driver reads its
-        // version from its jar.
+        // own jar as it connects.
         boolean librarysLock = frames.stream().anyMatch(frame -> frame.contains("ReentrantLock.lock("))
                 && stack.stream().limit(2).noneMatch(frame -> frame.startsWith("io.idem."));
         if (!librarysLock && !stack.get(0).startsWith("org.mariadb.r2dbc.")) {
