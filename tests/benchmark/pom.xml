@@ -67,6 +67,19 @@
 
   <profiles>
     <profile>
+      <id>micrometer</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-actuator</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>io.micrometer</groupId>
+          <artifactId>micrometer-registry-prometheus</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <!-- In a folder of its own, because the code that JMH generates would not pass the checks. -->
       <id>benchmark</id>
       <build>

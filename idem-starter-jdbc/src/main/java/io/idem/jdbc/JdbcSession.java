@@ -63,6 +63,11 @@ record JdbcSession(
     }
 
     @Override
+    public boolean sendsStatementsTogether() {
+        return true;
+    }
+
+    @Override
     public <T> T atReadCommitted(boolean byStatement, Work<T> work) throws SQLException {
         if (byStatement) {
             return Connections.inOwnTransaction(connection, session -> {

@@ -79,6 +79,11 @@ record R2dbcSession(
     }
 
     @Override
+    public boolean sendsStatementsTogether() {
+        return false;
+    }
+
+    @Override
     public <T> T atReadCommitted(boolean byStatement, Work<T> work) throws SQLException {
         await(() -> isolation() == java.sql.Connection.TRANSACTION_READ_COMMITTED
                 ? connection.beginTransaction()

@@ -5,6 +5,7 @@ import io.idem.spi.StoreException;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,10 +24,15 @@ final class Commands {
     }
 
     List<Object> eval(Script script, byte[] key, byte[]... arguments) {
-        Link.Call call = new Link.Call(script, true, key, arguments);
-        int replicas = script.writes() ? replication.replicasFor(key) : 0;
+        return eval(script, new byte[][] {key}, arguments);
+    }
+
+    List<Object> eval(Script script, byte[][] keys, byte[][] arguments) {
+        Link.Call call = new Link.Call(script, true, keys, arguments);
         return send(link -> {
-            Link.Reply reply = evalOrLoad(link, call, replicas);
+            // Not before there is a link, since a new one may need more.
+            int replicas = script.writes() ? replication.replicasFor(call.key()) : 0;
+            Link.Reply reply = orWithText(() -> link.eval(call, replicas), () -> link.eval(call.withText(), replicas));
             if (reply.confirmed() < replicas && script.hasWritten(reply.values())) {
                 throw StoreException.unanswered(
                         "No replica has confirmed idem's write", new TimeoutException("WAIT " + replicas));
@@ -35,15 +41,22 @@ final class Commands {
         });
     }
 
-    private static Link.Reply evalOrLoad(Link link, Link.Call call, int replicas) {
+    /** For writes that no replica need confirm. */
+    void evalAll(List<Link.Call> calls) {
+        send(link -> orWithText(
+                () -> link.evalAll(calls),
+                () -> link.evalAll(calls.stream().map(Link.Call::withText).toList())));
+    }
+
+    private static <T> T orWithText(Supplier<T> byDigest, Supplier<T> withText) {
         try {
-            return link.eval(call, replicas);
+            return byDigest.get();
         } catch (StoreException e) {
             if (!Replies.isRefusal(e, "NOSCRIPT")) {
                 throw e;
             }
             // After a restart, a failover or SCRIPT FLUSH. This also caches the script again.
-            return link.eval(call.withText(), replicas);
+            return withText.get();
         }
     }
 

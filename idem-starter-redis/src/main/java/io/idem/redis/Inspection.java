@@ -2,18 +2,26 @@ package io.idem.redis;
 
 import io.idem.IdempotencySetupException;
 import io.idem.spi.StoreException;
+import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConnection;
 
 /**
  * What a Redis must show before idem uses it, and for as long as it does.
  *
  * @param alone whether it is the only store, so that it must lose no record
  */
-record Inspection(boolean alone, RedisStoreProperties settings, Replication replication) {
+record Inspection(
+        boolean alone, RedisStoreProperties settings, Replication replication, RedisConnectionFactory factory) {
 
     private static final Pattern NO_LIMIT = Pattern.compile("(?m)^maxmemory:0\\s*$");
     private static final Pattern POLICY = Pattern.compile("(?m)^maxmemory_policy:(\\S+)");
@@ -34,7 +42,20 @@ record Inspection(boolean alone, RedisStoreProperties settings, Replication repl
             infos.values().forEach(Inspection::requireNoEviction);
         }
         if (settings.awaitReplicas()) {
-            replication.observe(infos, link.hasSentinel());
+            replication.observe(infos, link.hasSentinel(), replication.needsSentinelsWord() ? settledMasters() : null);
+        }
+    }
+
+    /** The run ids of the masters that Sentinel names and is not replacing. Null if it does not say. */
+    private @Nullable Set<String> settledMasters() {
+        try (RedisSentinelConnection sentinel = factory.getSentinelConnection()) {
+            return sentinel.masters().stream()
+                    .filter(master -> !String.valueOf(master.get("flags")).contains("failover_in_progress"))
+                    .map(master -> String.valueOf(master.get("runid")))
+                    .collect(Collectors.toSet());
+        } catch (IOException | RuntimeException e) {
+            LoggerFactory.getLogger(Inspection.class).debug("Sentinel does not list its masters", e);
+            return null;
         }
     }
 

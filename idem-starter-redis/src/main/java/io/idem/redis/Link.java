@@ -1,29 +1,36 @@
 package io.idem.redis;
 
+import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The way to a Redis through one of its clients. Every method waits no longer than idem's time-out. */
 interface Link {
 
     /**
-     * A script with its key and arguments.
+     * A script with its keys and arguments.
      *
      * @param byDigest whether to send the script's digest in place of its text
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    record Call(Script script, boolean byDigest, byte[] key, byte[][] arguments) {
+    record Call(Script script, boolean byDigest, byte[][] keys, byte[][] arguments) {
+
+        /** The one that decides which server runs it. */
+        byte[] key() {
+            return keys[0];
+        }
 
         Call withText() {
-            return new Call(script, false, key, arguments);
+            return new Call(script, false, keys, arguments);
         }
 
         /** What follows {@code EVAL} or {@code EVALSHA}. */
         byte[][] words() {
-            return Stream.concat(
-                            Stream.of(byDigest ? script.sha1 : script.text, "1").map(RecordFormat::utf8),
-                            Stream.concat(Stream.of(key), Stream.of(arguments)))
-                    .toArray(byte[][]::new);
+            byte[][] start = {RecordFormat.utf8(byDigest ? script.sha1 : script.text), RecordFormat.digits(keys.length)
+            };
+            return Stream.of(start, keys, arguments).flatMap(Stream::of).toArray(byte[][]::new);
         }
     }
 
@@ -31,7 +38,26 @@ interface Link {
     record Reply(List<Object> values, long confirmed) {}
 
     /** The last page has the cursor {@code 0}. */
-    record Page(String cursor, List<byte[]> keys) {}
+    record Page(String cursor, List<byte[]> keys) {
+
+        /** From a script that returns the cursor first. */
+        static Page of(List<?> reply) {
+            List<byte[]> texts = reply.stream().map(byte[].class::cast).toList();
+            return new Page(new String(texts.get(0), StandardCharsets.UTF_8), texts.subList(1, texts.size()));
+        }
+
+        /** Asks for each page only when it is needed. */
+        static Stream<byte[]> all(Function<String, Page> from) {
+            return Stream.iterate(
+                            Optional.of(from.apply("0")),
+                            Optional::isPresent,
+                            page -> page.map(Page::cursor)
+                                    .filter(cursor -> !cursor.equals("0"))
+                                    .map(from))
+                    .flatMap(Optional::stream)
+                    .flatMap(page -> page.keys().stream());
+        }
+    }
 
     /** A server that holds keys. */
     interface Master {
@@ -49,10 +75,17 @@ interface Link {
     /** With replicas to wait for, {@code WAIT} follows on the same connection, as Redis requires. */
     Reply eval(Call call, int replicas);
 
+    /** Sends the calls together, where the client can. */
+    default List<List<Object>> evalAll(List<Call> calls) {
+        return calls.stream().map(call -> eval(call, 0).values()).toList();
+    }
+
     List<Master> masters();
 
     /** Whether Sentinel chooses the master. */
     boolean hasSentinel();
+
+    boolean isCluster();
 
     void close();
 }

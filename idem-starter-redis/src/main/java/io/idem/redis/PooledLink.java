@@ -47,6 +47,7 @@ final class PooledLink implements Link {
     private final Duration timeout;
     private final Confirmer confirmer;
     private final boolean sentinel;
+    private final boolean cluster;
     private final boolean redisson;
 
     /** The run id of the first master whose {@code INFO} was read through this link. */
@@ -63,13 +64,13 @@ final class PooledLink implements Link {
         threads.allowCoreThreadTimeOut(true);
         try (RedisConnection connection = factory.getConnection()) {
             Object client = connection.getNativeConnection();
+            cluster = connection instanceof RedisClusterConnection;
             redisson = client.getClass().getName().startsWith("org.redisson.");
             if (redisson) {
                 confirmer = RedissonWrites::confirmed;
                 sentinel = RedissonWrites.hasSentinel(client);
             } else {
-                confirmer =
-                        connection instanceof RedisClusterConnection ? JedisClusterWrites::confirmed : this::pipelined;
+                confirmer = cluster ? JedisClusterWrites::confirmed : this::pipelined;
                 sentinel = factory instanceof JedisConnectionFactory jedis && jedis.isRedisSentinelAware();
             }
         }
@@ -93,8 +94,10 @@ final class PooledLink implements Link {
                 call.byDigest()
                         ? connection
                                 .scriptingCommands()
-                                .evalSha(call.script().sha1, ReturnType.MULTI, 1, keyAndArguments)
-                        : connection.scriptingCommands().eval(words[0], ReturnType.MULTI, 1, keyAndArguments));
+                                .evalSha(call.script().sha1, ReturnType.MULTI, call.keys().length, keyAndArguments)
+                        : connection
+                                .scriptingCommands()
+                                .eval(words[0], ReturnType.MULTI, call.keys().length, keyAndArguments));
     }
 
     private Reply pipelined(RedisConnection connection, Call call, int replicas, long millis) {
@@ -123,8 +126,8 @@ final class PooledLink implements Link {
     public List<Master> masters() {
         List<IntPredicate> slots = run(
                 false,
-                connection -> connection instanceof RedisClusterConnection cluster
-                        ? StreamSupport.stream(cluster.clusterGetNodes().spliterator(), false)
+                connection -> connection instanceof RedisClusterConnection nodes
+                        ? StreamSupport.stream(nodes.clusterGetNodes().spliterator(), false)
                                 .filter(node -> node.isMaster()
                                         && !node.getSlotRange().getSlots().isEmpty())
                                 .<IntPredicate>map(node -> node::servesSlot)
@@ -175,13 +178,12 @@ final class PooledLink implements Link {
 
         @Override
         public Page scan(String cursor, String pattern) {
-            List<byte[]> page = ask("SCAN", cursor, "MATCH", pattern, "COUNT", "1000");
-            return new Page(new String(page.get(0), StandardCharsets.UTF_8), page.subList(1, page.size()));
+            return Page.of(ask("SCAN", cursor, "MATCH", pattern, "COUNT", "1000"));
         }
 
         private List<byte[]> ask(String... words) {
             byte[][] arguments = Stream.of(words).map(RecordFormat::utf8).toArray(byte[][]::new);
-            return eval(new Call(Script.ASK, false, key, arguments), 0).values().stream()
+            return eval(new Call(Script.ASK, false, new byte[][] {key}, arguments), 0).values().stream()
                     .map(byte[].class::cast)
                     .toList();
         }
@@ -204,6 +206,11 @@ final class PooledLink implements Link {
     @Override
     public boolean hasSentinel() {
         return sentinel;
+    }
+
+    @Override
+    public boolean isCluster() {
+        return cluster;
     }
 
     @Override

@@ -80,9 +80,11 @@ final class RecordFormat {
     }
 
     private static int size(List<byte[]> fields) {
-        return fields.stream()
-                .mapToInt(field -> (field.length < 0x80 ? 1 : 2) + field.length)
-                .sum();
+        int size = 0;
+        for (byte[] field : fields) {
+            size += (field.length < 0x80 ? 1 : 2) + field.length;
+        }
+        return size;
     }
 
     private static Instant time(ByteBuffer in) {

@@ -6,20 +6,22 @@ import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.Label;
+import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Each record is one string under the prefix and the id's raw bytes, and each step is one script. */
 final class RedisStore implements RecordCache, AutoCloseable {
@@ -33,7 +35,11 @@ final class RedisStore implements RecordCache, AutoCloseable {
     private final byte[] prefix;
     private final Duration copyTtl;
 
-    RedisStore(Commands redis, String prefix, Duration copyTtl) {
+    /** Null before a table, where no record is in doubt. */
+    private final @Nullable RunningIndex index;
+
+    RedisStore(Commands redis, String prefix, Duration copyTtl, boolean alone) {
+        this.index = alone ? new RunningIndex(redis, prefix) : null;
         this.redis = redis;
         this.prefixText = prefix;
         this.prefix = RecordFormat.utf8(prefix);
@@ -42,17 +48,26 @@ final class RedisStore implements RecordCache, AutoCloseable {
 
     @Override
     public ClaimResult claim(Claim claim) {
-        List<Object> reply = bid(Script.CLAIM, claim, claim.needsToken() ? YES : NO);
+        byte[][] bid = bid(claim, claim.needsToken() ? YES : NO);
+        List<Object> reply = isListed(claim.label())
+                ? indexed(Script.CLAIM, claim.id(), bid)
+                : redis.eval(Script.CLAIM, key(claim.id()), bid);
         return switch (reply.size()) {
             case 0 -> ClaimResult.NO_TOKEN;
             case 1 -> new ClaimResult.Won(Instant.ofEpochMilli((Long) reply.get(0)));
-            default -> ClaimResult.of(claim, RecordFormat.read(claim.id(), reply));
+            default -> {
+                StoredRecord found = RecordFormat.read(claim.id(), reply);
+                if (found.isInDoubt()) {
+                    indexIfItCan(found);
+                }
+                yield ClaimResult.of(claim, found);
+            }
         };
     }
 
     @Override
     public boolean takeOver(Claim claim, UUID previousOwner) {
-        return !bid(Script.TAKE_OVER, claim, StoredForms.bytesOf(previousOwner)).isEmpty();
+        return write(Script.TAKE_OVER, claim.id(), bid(claim, StoredForms.bytesOf(previousOwner)));
     }
 
     @Override
@@ -61,24 +76,32 @@ final class RedisStore implements RecordCache, AutoCloseable {
                 Script.RENEW,
                 claim.id(),
                 StoredForms.bytesOf(claim.owner()),
-                millis(claim.lease()),
-                millis(claim.lifetime()),
+                digits(claim.lease()),
+                ttl(claim.lifetime()),
                 claim.note() == null ? new byte[0] : RecordFormat.running(claim));
     }
 
     @Override
     public boolean complete(Claim claim, @Nullable Bytes result) {
-        return complete(claim, result, NO);
+        return Script.COMPLETE.hasWritten(indexed(Script.COMPLETE, claim.id(), completion(claim, result, NO)));
     }
 
     @Override
-    public void keepCopy(Claim claim, @Nullable Bytes result) {
-        complete(claim, result, YES);
+    public void keepCopies(List<Copy> copies) {
+        List<Link.Call> calls = new ArrayList<>(copies.size());
+        for (Copy copy : copies) {
+            calls.add(new Link.Call(
+                    Script.COMPLETE,
+                    true,
+                    new byte[][] {key(copy.claim().id())},
+                    completion(copy.claim(), copy.result(), YES)));
+        }
+        redis.evalAll(calls);
     }
 
     @Override
     public boolean release(Bytes id, UUID owner) {
-        return write(Script.RELEASE, id, StoredForms.bytesOf(owner));
+        return Script.RELEASE.hasWritten(indexed(Script.RELEASE, id, StoredForms.bytesOf(owner)));
     }
 
     @Override
@@ -88,7 +111,41 @@ final class RedisStore implements RecordCache, AutoCloseable {
 
     @Override
     public List<StoredRecord> findInDoubt(String namespace, int limit) {
-        return first(limit, scan(YES).filter(record -> record.label().isCallIn(namespace)));
+        buildIndex();
+        Stream<StoredRecord> notDone = index == null ? scan(YES) : index.read(key -> find(idOf(key), YES));
+        return first(
+                limit,
+                notDone.filter(record -> record.isInDoubt() && record.label().isCallIn(namespace)));
+    }
+
+    /** Reads every key, the first time that any node asks. */
+    void buildIndex() {
+        if (index != null) {
+            index.buildOnce(() -> scan(YES).forEach(this::index));
+        }
+    }
+
+    /** A node of release 0.1.0 may have written it since the index was built. A full Redis must still answer the repeat. */
+    private void indexIfItCan(StoredRecord record) {
+        try {
+            index(record);
+        } catch (StoreException e) {
+            LoggerFactory.getLogger(RedisStore.class).debug("A record in doubt may be missing from the index", e);
+        }
+    }
+
+    private void index(StoredRecord record) {
+        if (index != null && isListed(record.label())) {
+            index.add(key(record.id()), StoredForms.bytesOf(record.owner()));
+        }
+    }
+
+    private static boolean isListed(Label label) {
+        return !label.operation().equals(Label.INTERNAL);
+    }
+
+    private List<Object> indexed(Script script, Bytes id, byte[]... arguments) {
+        return index == null ? redis.eval(script, key(id), arguments) : index.eval(script, key(id), arguments);
     }
 
     @Override
@@ -123,31 +180,17 @@ final class RedisStore implements RecordCache, AutoCloseable {
         return records.filter(record -> seen.add(record.id())).limit(limit).toList();
     }
 
-    /** Reads every key under the prefix: an index would be a second key, in another slot of a cluster. */
-    private Stream<StoredRecord> scan(byte[] onlyInDoubt) {
+    /** Reads every key under the prefix. */
+    private Stream<StoredRecord> scan(byte[] unlessDone) {
         String ours = prefixText.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "?".repeat(ID_LENGTH);
         return redis.send(Link::masters).stream()
-                .flatMap(master -> pages(master, ours))
-                .flatMap(page -> page.keys().stream())
-                .flatMap(key ->
-                        find(Bytes.of(Arrays.copyOfRange(key, prefix.length, key.length)), onlyInDoubt).stream());
-    }
-
-    private Stream<Link.Page> pages(Link.Master master, String pattern) {
-        Function<String, Optional<Link.Page>> from =
-                cursor -> Optional.of(redis.send(link -> master.scan(cursor, pattern)));
-        return Stream.iterate(
-                        from.apply("0"),
-                        Optional::isPresent,
-                        page -> page.map(Link.Page::cursor)
-                                .filter(cursor -> !cursor.equals("0"))
-                                .flatMap(from))
-                .flatMap(Optional::stream);
+                .flatMap(master -> Link.Page.all(cursor -> redis.send(link -> master.scan(cursor, ours))))
+                .flatMap(key -> find(idOf(key), unlessDone).stream());
     }
 
     @Override
     public void putToken(Bytes id, Duration ttl) {
-        write(Script.PUT_TOKEN, id, millis(ttl));
+        write(Script.PUT_TOKEN, id, ttl(ttl));
     }
 
     @Override
@@ -170,33 +213,28 @@ final class RedisStore implements RecordCache, AutoCloseable {
         redis.connector.close();
     }
 
-    private List<Object> bid(Script script, Claim claim, byte[] last) {
-        return redis.eval(
-                script,
-                key(claim.id()),
-                StoredForms.bytesOf(claim.owner()),
-                millis(claim.lease()),
-                millis(claim.lifetime()),
-                RecordFormat.running(claim),
-                last);
+    private static byte[][] bid(Claim claim, byte[] last) {
+        return new byte[][] {
+            StoredForms.bytesOf(claim.owner()),
+            digits(claim.lease()),
+            ttl(claim.lifetime()),
+            RecordFormat.running(claim),
+            last
+        };
     }
 
-    private boolean complete(Claim claim, @Nullable Bytes result, byte[] fromClaim) {
-        return write(
-                Script.COMPLETE,
-                claim.id(),
-                StoredForms.bytesOf(claim.owner()),
-                millis(claim.retention()),
-                RecordFormat.done(claim, result),
-                fromClaim);
+    private static byte[][] completion(Claim claim, @Nullable Bytes result, byte[] fromClaim) {
+        return new byte[][] {
+            StoredForms.bytesOf(claim.owner()), ttl(claim.retention()), RecordFormat.done(claim, result), fromClaim
+        };
     }
 
     private boolean write(Script script, Bytes id, byte[]... arguments) {
         return script.hasWritten(redis.eval(script, key(id), arguments));
     }
 
-    private Optional<StoredRecord> find(Bytes id, byte[] onlyInDoubt) {
-        List<Object> reply = redis.eval(Script.FIND, key(id), onlyInDoubt);
+    private Optional<StoredRecord> find(Bytes id, byte[] unlessDone) {
+        List<Object> reply = redis.eval(Script.FIND, key(id), unlessDone);
         return reply.isEmpty() ? Optional.empty() : Optional.of(RecordFormat.read(id, reply));
     }
 
@@ -207,7 +245,16 @@ final class RedisStore implements RecordCache, AutoCloseable {
                 .array();
     }
 
-    private static byte[] millis(Duration duration) {
+    private Bytes idOf(byte[] key) {
+        return Bytes.of(Arrays.copyOfRange(key, prefix.length, key.length));
+    }
+
+    /** Redis takes none below a millisecond. */
+    private static byte[] ttl(Duration duration) {
+        return RecordFormat.digits(Math.max(1, duration.toMillis()));
+    }
+
+    private static byte[] digits(Duration duration) {
         return RecordFormat.digits(duration.toMillis());
     }
 }

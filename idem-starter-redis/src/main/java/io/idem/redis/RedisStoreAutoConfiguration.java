@@ -1,6 +1,7 @@
 package io.idem.redis;
 
 import io.idem.IdempotencySetupException;
+import io.idem.internal.config.Daemons;
 import io.idem.internal.config.Durations;
 import io.idem.internal.store.RecordCache;
 import io.idem.internal.store.Rehearsal;
@@ -8,6 +9,7 @@ import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoreException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -16,6 +18,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -53,8 +56,8 @@ public final class RedisStoreAutoConfiguration {
                 ? () -> LettuceLink.open(factory, timeout)
                 : () -> new PooledLink(factory, properties.keyPrefix(), timeout);
         Replication replication = new Replication();
-        Connector connector = new Connector(opener, new Inspection(alone, properties, replication), timeout);
-        RedisStore store = new RedisStore(new Commands(connector, replication), properties.keyPrefix(), copyTtl);
+        Connector connector = new Connector(opener, new Inspection(alone, properties, replication, factory), timeout);
+        RedisStore store = new RedisStore(new Commands(connector, replication), properties.keyPrefix(), copyTtl, alone);
         Throwable failure = connector.start();
         try {
             if (failure == null) {
@@ -66,6 +69,10 @@ public final class RedisStoreAutoConfiguration {
         if (failure != null) {
             stopIfRefused(failure, alone, store);
             connector.report(failure);
+        } else if (alone) {
+            // Now, while a new application has few keys. After a failure, the first listing does it.
+            var unused = CompletableFuture.runAsync(
+                    store::buildIndex, new SimpleAsyncTaskExecutor(Daemons.named("idem-redis-index-")));
         }
         return store;
     }
@@ -82,7 +89,7 @@ public final class RedisStoreAutoConfiguration {
             throw new IdempotencySetupException(
                     "Redis refuses idem: " + refusal,
                     "Give idem a master with free memory, and a user that may run EVAL, EVALSHA, GET, SET, DEL, PEXPIRE,"
-                            + " PTTL, TIME, SCAN, PING and WAIT on the keys under idem.redis.key-prefix.",
+                            + " PTTL, SADD, SREM, SSCAN, TIME, SCAN, PING and WAIT on the keys under idem.redis.key-prefix.",
                     failure);
         }
     }

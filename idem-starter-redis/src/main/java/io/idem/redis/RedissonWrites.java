@@ -43,7 +43,7 @@ final class RedissonWrites {
                 .createBatch(BatchOptions.defaults().sync(replicas, Duration.ofMillis(millis)));
         RScriptAsync scripts = batch.getScript(org.redisson.client.codec.ByteArrayCodec.INSTANCE);
         String route = TEXT_IN_SLOT[ClusterSlotHashUtil.calculateSlot(call.key())];
-        List<Object> keys = List.of(call.key());
+        List<Object> keys = List.of((Object[]) call.keys());
         Object[] arguments = call.arguments();
         Future<Object> reply = call.byDigest()
                 ? scripts.evalShaAsync(route, RScript.Mode.READ_WRITE, call.script().sha1, LIST, keys, arguments)

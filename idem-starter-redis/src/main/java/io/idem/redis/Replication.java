@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.ClusterSlotHashUtil;
@@ -62,8 +63,17 @@ final class Replication {
         return 0;
     }
 
-    /** Takes each master's {@code INFO}. Throws while one of them may have been replaced. */
-    synchronized void observe(Map<Link.Master, String> infos, boolean sentinel) {
+    /** Whether the master has lacked a replica for so long that Sentinel must know if that was promoted. */
+    synchronized boolean needsSentinelsWord() {
+        return shortSince != null && System.nanoTime() - shortSince >= ANNOUNCEMENT.toNanos();
+    }
+
+    /**
+     * Takes each master's {@code INFO}. Throws while one of them may have been replaced.
+     *
+     * @param settled the run ids of Sentinel's masters, if it has been asked and has answered
+     */
+    synchronized void observe(Map<Link.Master, String> infos, boolean sentinel, @Nullable Set<String> settled) {
         List<Needed> next = new ArrayList<>();
         infos.forEach((master, info) -> {
             // A client that follows redirections by itself would go on asking the old master, which has no replicas.
@@ -79,15 +89,15 @@ final class Replication {
             int all = Math.max(
                     any, (int) lags.stream().filter(lag -> lag <= HEALTHY_LAG).count());
             if (sentinel) {
-                awaitAnnouncement(info, all);
+                awaitAnnouncement(info, all, settled);
             }
             next.add(new Needed(master, sentinel ? all : any));
         });
         needed = List.copyOf(next);
     }
 
-    /** A replica that has left may be the new master. Each try meanwhile connects anew, and so asks Sentinel. */
-    private void awaitAnnouncement(String info, int replicas) {
+    /** A replica that has left may be the new master. A client's pool can hear of that late, so Sentinel itself must deny it. */
+    private void awaitAnnouncement(String info, int replicas, @Nullable Set<String> settled) {
         String server = runIdIn(info);
         long now = System.nanoTime();
         lastServer = Objects.requireNonNullElse(lastServer, server);
@@ -97,7 +107,7 @@ final class Replication {
         if (server.equals(lastServer) && replicas < lastReplicas) {
             long since = Objects.requireNonNullElse(shortSince, now);
             shortSince = since;
-            if (now - since < ANNOUNCEMENT.toNanos()) {
+            if (settled != null ? !settled.contains(server) : now - since < DEMOTION.toNanos()) {
                 throw StoreException.notApplied("The master lacks a replica, which Sentinel may be promoting", null);
             }
         }

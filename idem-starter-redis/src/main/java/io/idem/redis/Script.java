@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
 
-/** The Lua scripts. Each has one key, so that it runs on Redis Cluster, gets all else as arguments, and returns a list. */
+/** The Lua scripts. Each needs only one key, so that it runs on Redis Cluster, gets all else as arguments, and returns a list. */
 enum Script {
     CLAIM("record", "claim"),
     TAKE_OVER("record", "take-over"),
@@ -20,6 +20,8 @@ enum Script {
     FIND("record", "find"),
     ERASE("record", "erase"),
     EVICT("evict"),
+    CHANGE_SET("change-set"),
+    READ_SET("read-set"),
     ASK("ask");
 
     final String text;
@@ -31,7 +33,7 @@ enum Script {
     }
 
     boolean writes() {
-        return this != FIND && this != ASK;
+        return this != FIND && this != READ_SET && this != ASK;
     }
 
     /** A script that has written returns one number. Any other returns nothing, or the record that it has found. */

@@ -2,5 +2,8 @@
 if owner ~= ARGV[1] then
   return {}
 end
-rewrite(DONE, owner, now, ARGV[3], ARGV[2] - (ARGV[4] == '1' and now - created or 0))
+write(DONE, owner, now, ARGV[3], ARGV[4] == '1' and ARGV[2] - (now - created) or ARGV[2])
+if KEYS[2] then
+  redis.call('SREM', KEYS[2], KEYS[1] .. owner)
+end
 return {1}

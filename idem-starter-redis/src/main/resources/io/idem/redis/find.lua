@@ -1,5 +1,5 @@
--- ARGV: whether to pass over all but records in doubt. Returns {now, record, ttl}, or {}.
-if not value or state == TOKEN or (ARGV[1] == '1' and (state == DONE or leaseEnd > now)) then
+-- ARGV: whether to pass over a done record. Returns {now, record, ttl}, or {}.
+if not value or state == TOKEN or (ARGV[1] == '1' and state == DONE) then
   return {}
 end
 return found()

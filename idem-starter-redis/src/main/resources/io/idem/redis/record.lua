@@ -1,6 +1,7 @@
 -- Comes before every script. A record is one string, under KEYS[1]:
 --   format (1 byte), state (1), owner (16), created (6), lease end or completion (6), token expiry (6), facts.
 -- Times are milliseconds on this server's clock. Only the application reads the facts.
+-- KEYS[2], if given, is a set that names each record that is not done, by its key and its owner.
 -- A reply can be lost and its command sent again, so every script is safe to run twice.
 local FORMAT, HEAD, HEAD_SIZE = 1, '>Bc1c16I6I6I6', 36
 local TOKEN, RUNNING, DONE = 't', 'r', 'd'
@@ -19,12 +20,7 @@ end
 
 -- Redis 7.2.0 to 7.2.4 would pass a round number on as 1e+8, which no command takes.
 local function millis(ttl)
-  return string.format('%.0f', math.max(ttl, 1))
-end
-
-local function write(newState, newOwner, newLeaseEnd, facts, ttl)
-  local head = struct.pack(HEAD, FORMAT, newState, newOwner, created or now, newLeaseEnd, tokenExpiry or 0)
-  redis.call('SET', KEYS[1], head .. facts, 'PX', millis(ttl))
+  return type(ttl) == 'string' and ttl or string.format('%.0f', math.max(ttl, 1))
 end
 
 -- A write that changes nothing that matters.
@@ -32,12 +28,16 @@ local function touch()
   redis.call('PEXPIRE', KEYS[1], millis(redis.call('PTTL', KEYS[1]) + 1))
 end
 
--- A full Redis refuses a SET only as a script's first write, and a call that has begun must be able to end.
-local function rewrite(...)
-  touch()
-  write(...)
-  redis.call('PEXPIRE', KEYS[1], millis(redis.call('PTTL', KEYS[1]) + 1))
-  write(...)
+local function write(newState, newOwner, newLeaseEnd, facts, ttl)
+  local record = struct.pack(HEAD, FORMAT, newState, newOwner, created or now, newLeaseEnd, tokenExpiry or 0) .. facts
+  if state and state ~= TOKEN then
+    if not redis.pcall('SET', KEYS[1], record, 'PX', millis(ttl)).err then
+      return
+    end
+    -- A full Redis refuses a SET only as a script's first write, and a call that has begun must be able to end.
+    touch()
+  end
+  redis.call('SET', KEYS[1], record, 'PX', millis(ttl))
 end
 
 local function found()

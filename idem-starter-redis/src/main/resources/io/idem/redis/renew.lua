@@ -3,5 +3,5 @@ if state ~= RUNNING or owner ~= ARGV[1] then
   return {}
 end
 local facts = ARGV[4] ~= '' and ARGV[4] or string.sub(value, HEAD_SIZE + 1)
-rewrite(RUNNING, owner, now + ARGV[2], facts, tonumber(ARGV[3]))
+write(RUNNING, owner, now + ARGV[2], facts, ARGV[3])
 return {1}

@@ -1,6 +1,6 @@
 -- ARGV: owner, lease, lifetime, facts, previous owner.
 if state == RUNNING and owner == ARGV[5] and leaseEnd <= now then
-  rewrite(RUNNING, ARGV[1], now + ARGV[2], ARGV[4], tonumber(ARGV[3]))
+  write(RUNNING, ARGV[1], now + ARGV[2], ARGV[4], ARGV[3])
   return {1}
 end
 if owner == ARGV[1] then

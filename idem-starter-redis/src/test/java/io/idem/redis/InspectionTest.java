@@ -9,6 +9,7 @@ import io.idem.IdempotencySetupException;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** What hosted servers answer to INFO. */
 class InspectionTest {
@@ -28,7 +29,10 @@ class InspectionTest {
         given(link.masters()).willReturn(List.of(master));
 
         Throwable refusal = catchThrowable(() -> new Inspection(
-                        true, new RedisStoreProperties(true, "idem:", "1h", null, false, true), new Replication())
+                        true,
+                        new RedisStoreProperties(true, "idem:", "1h", null, false, true),
+                        new Replication(),
+                        new LettuceConnectionFactory())
                 .check(link));
 
         if (problem == null) {
@@ -36,7 +40,11 @@ class InspectionTest {
         } else {
             assertThat(refusal).isInstanceOf(IdempotencySetupException.class).hasMessageContaining(problem);
         }
-        new Inspection(true, new RedisStoreProperties(true, "idem:", "1h", null, true, true), new Replication())
+        new Inspection(
+                        true,
+                        new RedisStoreProperties(true, "idem:", "1h", null, true, true),
+                        new Replication(),
+                        new LettuceConnectionFactory())
                 .check(link);
     }
 }

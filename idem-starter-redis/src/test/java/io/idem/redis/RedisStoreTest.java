@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.idem.internal.store.RecordCache;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.Label;
@@ -86,7 +87,8 @@ class RedisStoreTest {
 
     private static String run(String check, Script script, String... keyAndArguments) {
         String checked =
-                "local real = redis; local redis = {call = function(...) " + check + "; return real.call(...) end}\n";
+                "local real = redis; local redis = {call = function(...) " + check + "; return real.call(...) end}\n"
+                        + "redis.pcall = function(...) local ok, reply = pcall(redis.call, ...); return ok and reply or {err = 'refused'} end\n";
         return RedisServer.shared()
                 .command(Stream.concat(Stream.of("EVAL", checked + script.text, "1"), Stream.of(keyAndArguments))
                         .toArray(String[]::new));
@@ -142,7 +144,9 @@ class RedisStoreTest {
                             () -> store().find(id).orElseThrow(),
                             record -> record.readAt().isAfter(record.createdAt().plusMillis(200)));
 
-            store().keepCopy(claim, id);
+            RedisServer.shared().command("SCRIPT", "FLUSH");
+            store().keepCopies(List.of(
+                    new RecordCache.Copy(claim.under(Bytes.of(new byte[1])), id), new RecordCache.Copy(claim, id)));
 
             StoredRecord copy = store().find(id).orElseThrow();
             assertThat(copy.result()).isEqualTo(id);

@@ -6,7 +6,6 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -147,7 +146,12 @@ public final class Signature {
     }
 
     static boolean hasErrors(@Nullable Object[] arguments) {
-        return Arrays.stream(arguments).anyMatch(argument -> argument instanceof Errors errors && errors.hasErrors());
+        for (Object argument : arguments) {
+            if (argument instanceof Errors errors && errors.hasErrors()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     void checkCanBeGuarded() {

@@ -232,6 +232,11 @@ final class Attempt implements GuardedCall.Gate {
         }
         if (committing == context.transaction && committing != context.callers) {
             recordFailure(joined);
+            try {
+                joined.beforeCommit();
+            } catch (StoreException e) {
+                throw new StoreUnavailable(e);
+            }
         }
     }
 

@@ -35,9 +35,10 @@ final class Attempts {
 
     /** It would wait for itself, or take its own record over. */
     void refuseOwnRepeat() {
-        if (engine.transactions.calls.calls().stream()
-                .anyMatch(outer -> outer.identity.id().equals(call.identity().id()))) {
-            throw new InFlight();
+        for (Frame outer = engine.transactions.calls.top(); outer != null; outer = outer.outer()) {
+            if (outer.call().identity.id().equals(call.identity().id())) {
+                throw new InFlight();
+            }
         }
     }
 

@@ -3,10 +3,12 @@ package io.idem.internal.engine;
 import io.idem.internal.engine.Transaction.Outcome;
 import io.idem.internal.rules.Ending;
 import io.idem.internal.rules.Fate;
+import io.idem.internal.store.TableStore;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.StoreException;
+import io.idem.spi.StoredRecord.State;
 import io.idem.spi.TransactionalStore;
 import java.util.Objects;
 import java.util.UUID;
@@ -33,6 +35,9 @@ final class TransactionalClaim implements Mode {
     private @Nullable Captured completedWith;
     private volatile boolean givenBack;
 
+    /** Set while this table keeps the id for the claim, and has no row for it yet. */
+    private @Nullable TableStore reservedIn;
+
     TransactionalClaim(
             TransactionalStore store, Claim claim, Transaction transaction, boolean first, Lease afterwards) {
         this.store = store;
@@ -44,6 +49,15 @@ final class TransactionalClaim implements Mode {
 
     @Override
     public ClaimResult claim(Bytes markId) {
+        // A caller's transaction may meet the key again, and one that is not watched may commit unseen. Both need the
+        // row.
+        if (first && !transaction.isOpaque() && store instanceof TableStore table && table.canReserve()) {
+            ClaimResult result = table.reserve(claim, markId);
+            if (result != null) {
+                reservedIn = result instanceof ClaimResult.Won ? table : null;
+                return result;
+            }
+        }
         return store.inTransaction().claim(claim.lapsed(), markId, first);
     }
 
@@ -55,7 +69,8 @@ final class TransactionalClaim implements Mode {
 
     @Override
     public void giveBack() {
-        givenBack = store.inTransaction().release(claim.id(), claim.owner());
+        givenBack = reservedIn != null || store.inTransaction().release(claim.id(), claim.owner());
+        reservedIn = null;
     }
 
     /** A rollback would bring back the record that was taken over. */
@@ -70,17 +85,36 @@ final class TransactionalClaim implements Mode {
 
     /** Writes what the method has returned into its transaction. Returns false if that transaction cannot commit. */
     boolean record(Captured captured) {
-        TransactionalStore.InTransaction records = store.inTransaction();
+
         return unlessDoomed(() -> {
             if (captured.ending() != Ending.SUCCESS) {
                 return keepRunning();
             }
             if (captured.later() != null) {
-                return records.completeAheadOfResult(claim);
+                return inserted(claim, State.RESULT_TO_FOLLOW, null)
+                        || store.inTransaction().completeAheadOfResult(claim);
             }
             completedWith = captured;
-            return records.complete(claim, captured.result());
+            return inserted(claim, State.DONE, captured.result())
+                    || store.inTransaction().complete(claim, captured.result());
         });
+    }
+
+    /** Whatever has gone wrong, the transaction must not commit with a reservation alone. */
+    void beforeCommit() {
+        if (reservedIn != null) {
+            unlessDoomed(() -> inserted(claim.lapsed(), State.CLAIMED, null));
+        }
+    }
+
+    /** False if the record has its row already. */
+    private boolean inserted(Claim terms, State state, @Nullable Bytes result) {
+        if (reservedIn == null) {
+            return false;
+        }
+        reservedIn.insertReserved(terms, state, result);
+        reservedIn = null;
+        return true;
     }
 
     /** For a call that has failed, and whose transaction commits all the same. */
@@ -102,7 +136,7 @@ final class TransactionalClaim implements Mode {
                 afterwards.startRenewing();
             }
         });
-        return store.inTransaction().renew(claim);
+        return inserted(claim, State.CLAIMED, null) || store.inTransaction().renew(claim);
     }
 
     private boolean unlessDoomed(BooleanSupplier write) {

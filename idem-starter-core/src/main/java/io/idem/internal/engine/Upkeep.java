@@ -3,6 +3,8 @@ package io.idem.internal.engine;
 import io.idem.internal.config.Daemons;
 import io.idem.internal.store.Backlog;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -21,6 +23,7 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
     /** Enough that those which hang on one dead database leave some for the others. They end when idle. */
     private static final int RENEWAL_THREADS = 64;
 
+    private static final Duration LONGEST_SWEEP_PERIOD = Duration.ofMillis(100);
     private static final Duration RETRY_PERIOD = Duration.ofMillis(500);
     private static final Duration SHUTDOWN_PATIENCE = Duration.ofSeconds(10);
 
@@ -30,6 +33,7 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
     private final Set<Renewal> renewals = ConcurrentHashMap.newKeySet();
     private final ScheduledThreadPoolExecutor timer = pool(3, "idem-upkeep-");
     private final ScheduledThreadPoolExecutor renewers = pool(RENEWAL_THREADS, "idem-renewal-");
+    private final Copies copies;
     private volatile boolean running;
 
     public Upkeep(Duration lease, Backlog backlog) {
@@ -37,8 +41,12 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
         this.lease = lease;
         renewers.setKeepAliveTime(1, TimeUnit.MINUTES);
         renewers.allowCoreThreadTimeOut(true);
+        ScheduledThreadPoolExecutor copier = pool(1, "idem-copy-");
+        copier.prestartCoreThread();
+        copies = new Copies(copier);
         // One sweep for all leases, so that a short call costs no timer.
-        Daemons.repeat(timer, lease.dividedBy(12), () -> renewals.forEach(Renewal::startIfDue));
+        Duration sweepPeriod = Collections.min(List.of(lease.dividedBy(12), LONGEST_SWEEP_PERIOD));
+        Daemons.repeat(timer, sweepPeriod, () -> renewals.forEach(Renewal::startIfDue));
         Daemons.repeat(timer, RETRY_PERIOD, backlog::retry);
         Daemons.repeat(timer, RETRY_PERIOD, cacheCleanUps::retry);
     }
@@ -56,9 +64,19 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
         return cacheCleanUps;
     }
 
+    Copies copies() {
+        return copies;
+    }
+
     /** Runs the step every third of a lease, until it returns false or the renewal is stopped. */
     Renewal keepRenewing(BooleanSupplier step) {
+        return keepRenewing(lease, step);
+    }
+
+    /** The same, with a first run no later than this. */
+    Renewal keepRenewing(Duration first, BooleanSupplier step) {
         Renewal renewal = new Renewal(step);
+        renewal.due = System.nanoTime() + Math.min(first.toNanos(), lease.toNanos() / 3);
         renewals.add(renewal);
         return renewal;
     }
@@ -66,7 +84,7 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
     final class Renewal {
 
         private final BooleanSupplier step;
-        private volatile long due = nextDue();
+        private volatile long due;
         private volatile boolean underWay;
         private volatile @Nullable Long end;
 
@@ -150,6 +168,7 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
     public void close() {
         timer.shutdownNow();
         renewers.shutdownNow();
+        copies.close();
     }
 
     private static ScheduledThreadPoolExecutor pool(int threads, String name) {

@@ -14,10 +14,13 @@ public record RequestOnRoute(ReceivedRequest request, Route route, Route own) im
     /** The request's own route is first. */
     public static List<RequestOnRoute> all(ReceivedRequest request, Collection<Route> routes) {
         Route own = request.route();
-        List<RequestOnRoute> all = new ArrayList<>(List.of(new RequestOnRoute(request, own, own)));
-        routes.stream()
-                .filter(route -> !route.equals(own))
-                .forEach(route -> all.add(new RequestOnRoute(request, route, own)));
+        List<RequestOnRoute> all = new ArrayList<>(routes.size());
+        all.add(new RequestOnRoute(request, own, own));
+        for (Route route : routes) {
+            if (!route.equals(own)) {
+                all.add(new RequestOnRoute(request, route, own));
+            }
+        }
         return all;
     }
 

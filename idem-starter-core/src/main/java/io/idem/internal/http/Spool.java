@@ -48,6 +48,12 @@ public final class Spool {
         return inFile + tailLength;
     }
 
+    /** Takes over the array, which is shorter than {@link #FREE}, in place of a first write. */
+    public synchronized void startWith(byte[] start) {
+        tail = start;
+        tailLength = start.length;
+    }
+
     public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
         if (length > tail.length - tailLength && !grow((long) tailLength + length)) {
             spill(tail, 0, tailLength);
@@ -106,8 +112,9 @@ public final class Spool {
         return count;
     }
 
-    public byte[] toByteArray() {
-        return slice(0, Integer.MAX_VALUE);
+    /** Nobody may change it: a small array that is full is not copied, since a later write replaces it. */
+    public synchronized byte[] toByteArray() {
+        return inFile == 0 && tailLength == tail.length && tailLength < FREE ? tail : slice(0, Integer.MAX_VALUE);
     }
 
     /** Shorter than asked for only at the end. */

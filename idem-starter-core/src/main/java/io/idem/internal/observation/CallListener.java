@@ -38,7 +38,17 @@ public interface CallListener {
     }
 
     private static Span all(List<CallListener> listeners, Function<CallListener, Span> start) {
-        List<Span> spans = listeners.stream().map(start).toList();
-        return (identity, ran, failure) -> spans.forEach(span -> span.ended(identity, ran, failure));
+        Span all = Span.NONE;
+        for (CallListener listener : listeners) {
+            Span earlier = all;
+            Span next = start.apply(listener);
+            all = earlier == Span.NONE
+                    ? next
+                    : (identity, ran, failure) -> {
+                        earlier.ended(identity, ran, failure);
+                        next.ended(identity, ran, failure);
+                    };
+        }
+        return all;
     }
 }

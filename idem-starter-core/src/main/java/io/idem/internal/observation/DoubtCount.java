@@ -2,7 +2,6 @@ package io.idem.internal.observation;
 
 import io.idem.IdempotencyRecords;
 import io.idem.internal.config.Daemons;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -15,27 +14,23 @@ final class DoubtCount implements Supplier<Number> {
     static final int MAX_COUNTED = 1000;
 
     private final IdempotencyRecords records;
-    private final Duration period;
+
     private final Executor counter = new SimpleAsyncTaskExecutor(Daemons.named("idem-doubt-count-"));
     private CompletableFuture<Double> count = CompletableFuture.completedFuture(Double.NaN);
     /** Shown while a slow count is under way: a gap would start an alert's wait again. */
     private double lastCount = Double.NaN;
 
-    private long nextCount = System.nanoTime();
-
-    DoubtCount(IdempotencyRecords records, Duration period) {
+    DoubtCount(IdempotencyRecords records) {
         this.records = records;
-        this.period = period;
     }
 
     @Override
     public synchronized Number get() {
         lastCount = count.getNow(lastCount);
-        if (count.isDone() && System.nanoTime() - nextCount >= 0) {
+        if (count.isDone()) {
             count = CompletableFuture.supplyAsync(
                             () -> (double) records.listInDoubt(MAX_COUNTED).size(), counter)
                     .exceptionally(noStoreOrNoTenant -> Double.NaN);
-            nextCount = System.nanoTime() + period.toNanos();
         }
         return count.copy().completeOnTimeout(lastCount, 1, TimeUnit.SECONDS).join();
     }

@@ -10,7 +10,6 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -37,9 +36,8 @@ public record Meters(
                                 .tags("store", store, "step", step, "outcome", answered ? "answered" : "failed")
                                 .register(registry))
                 .record(nanos, TimeUnit.NANOSECONDS));
-        // Redis has no index of records in doubt, and counting them reads every key.
-        Duration countPeriod = stores.truth() instanceof RecordCache ? Duration.ofMinutes(5) : Duration.ZERO;
-        Gauge.builder("idem.records.in.doubt", new DoubtCount(records, countPeriod))
+
+        Gauge.builder("idem.records.in.doubt", new DoubtCount(records))
                 .description("Records in doubt, counted up to " + DoubtCount.MAX_COUNTED)
                 .register(registry);
         Gauge.builder("idem.backlog", backlog::size)

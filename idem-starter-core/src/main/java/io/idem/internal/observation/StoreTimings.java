@@ -3,26 +3,34 @@ package io.idem.internal.observation;
 import io.idem.internal.store.StoreViews;
 import io.idem.spi.IdempotencyStore;
 import java.lang.reflect.Method;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 
 /** Times the steps of a store from outside, so that no store has to know of metrics. */
 public final class StoreTimings {
 
-    private static final Set<String> STEPS = Set.of(
-            "claim",
-            "takeOver",
-            "renew",
-            "complete",
-            "keepCopy",
-            "release",
-            "find",
-            "holdForCommit",
-            "putToken",
-            "completeAheadOfResult");
+    /** The steps' names, by the methods that take them. */
+    private static final Map<String, String> STEPS =
+            new HashMap<>(Map.of("reserve", "claim", "insertReserved", "complete", "keepCopies", "keepCopy"));
+
+    static {
+        Stream.of(
+                        "claim",
+                        "takeOver",
+                        "renew",
+                        "complete",
+                        "release",
+                        "find",
+                        "holdForCommit",
+                        "putToken",
+                        "completeAheadOfResult")
+                .forEach(step -> STEPS.put(step, step));
+    }
 
     interface Listener {
         void took(String store, String step, boolean answered, long nanos);
@@ -40,17 +48,17 @@ public final class StoreTimings {
     }
 
     private @Nullable Object call(Object store, String name, Method method, Object[] arguments) throws Throwable {
-        boolean step = STEPS.contains(method.getName());
-        long start = step ? System.nanoTime() : 0;
+        String step = STEPS.get(method.getName());
+        long start = step != null ? System.nanoTime() : 0;
         boolean answered = false;
         try {
             Object result = AopUtils.invokeJoinpointUsingReflection(store, method, arguments);
             answered = true;
             return result;
         } finally {
-            if (step) {
+            if (step != null) {
                 for (Listener listener : listeners) {
-                    listener.took(name, method.getName(), answered, System.nanoTime() - start);
+                    listener.took(name, step, answered, System.nanoTime() - start);
                 }
             }
         }

@@ -157,7 +157,7 @@ final class Exchange implements HttpCall {
             if (escaped != null) {
                 ends.held().discard();
             }
-            ends.held().release();
+            ends.held().releaseWhole();
         } finally {
             ends.held().dropBody();
         }

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** A request whose body can be read by both the handler and the fingerprint. It does nothing until told to keep it. */
 final class GuardedRequest extends HttpServletRequestWrapper {
 
+    private static final int PIECE = 8192;
+
     private @Nullable Limits limits;
     private Runnable beforeLargeBodyIsRead = () -> {};
     private @Nullable Spool body;
@@ -67,11 +69,15 @@ final class GuardedRequest extends HttpServletRequestWrapper {
     private void read(Spool into, Limits within) {
         try {
             ServletInputStream in = super.getInputStream();
-            // A filter may have decompressed the body, so the declared length only sizes the pieces.
-            byte[] piece =
-                    new byte[getContentLengthLong() < 0 ? 8192 : (int) Math.min(getContentLengthLong() + 64, 8192)];
-            for (int count; into.size() <= within.requestBytes() && (count = in.read(piece)) >= 0; ) {
-                into.write(piece, 0, count);
+            // A filter may have decompressed the body, so the declared length only sizes the first piece.
+            into.startWith(in.readNBytes((int) Math.max(0, Math.min(getContentLengthLong(), PIECE))));
+            int next = in.read();
+            if (next >= 0) {
+                byte[] piece = new byte[PIECE];
+                piece[0] = (byte) next;
+                for (int count = 1; count >= 0; count = into.size() <= within.requestBytes() ? in.read(piece) : -1) {
+                    into.write(piece, 0, count);
+                }
             }
             if (into.size() > 0 && into.size() <= within.requestBytes() && ServletForms.isPostedForm(this)) {
                 // Its fields stay on the heap until the request ends.

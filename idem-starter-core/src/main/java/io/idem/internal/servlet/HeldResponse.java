@@ -105,6 +105,12 @@ final class HeldResponse extends HttpServletResponseWrapper {
         flushed = false;
     }
 
+    /** The response is whole, so the container can send it in one piece, and need not flush its start. */
+    void releaseWhole() throws IOException {
+        flushed = false;
+        release();
+    }
+
     /** Sends what was held, and lets all else through. */
     void release() throws IOException {
         drainWriter();

@@ -53,10 +53,7 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
     @Override
     public @Nullable ModelAndView handle(HttpServletRequest request, HttpServletResponse response, Object handler)
             throws Exception {
-        HandlerAdapter adapter = others.get().stream()
-                .filter(other -> other.supports(handler))
-                .findFirst()
-                .orElseThrow();
+        HandlerAdapter adapter = adapterOf(handler);
         Exchange exchange = Exchange.of(request);
         try {
             return adapter.handle(request, response, handler);
@@ -72,6 +69,15 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
             }
             throw failure;
         }
+    }
+
+    private HandlerAdapter adapterOf(Object handler) {
+        for (HandlerAdapter other : others.get()) {
+            if (other.supports(handler)) {
+                return other;
+            }
+        }
+        throw new IllegalStateException("No adapter for " + handler);
     }
 
     private boolean answered(Exchange exchange, RequestMappingHandlerAdapter adapter, Exception failure)

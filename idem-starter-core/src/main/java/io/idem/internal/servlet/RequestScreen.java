@@ -3,13 +3,16 @@ package io.idem.internal.servlet;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.http.GuardedRoutes;
 import io.idem.internal.http.HandlerTerms;
+import io.idem.internal.http.Route;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CopyOnWriteArraySet;
+import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
 import org.springframework.web.util.ServletRequestPathUtils;
@@ -24,6 +27,9 @@ public final class RequestScreen {
     /** What each of their patterns starts with, in lower case. */
     private final Set<String> literals = new CopyOnWriteArraySet<>();
 
+    /** The routes whose pattern is a plain path. A request for one needs no matching. */
+    private final Set<Route> plain = ConcurrentHashMap.newKeySet();
+
     private final GuardedRoutes routes;
 
     public RequestScreen(HandlerTerms handlers, GuardedRoutes routes) {
@@ -35,6 +41,9 @@ public final class RequestScreen {
         Guard guard = handlers.guardOf(handler);
         if (guard != null && !guard.byRule) {
             annotated.add(mapping);
+            for (RequestMethod method : mapping.getMethodsCondition().getMethods()) {
+                mapping.getDirectPaths().forEach(path -> plain.add(new Route(method.name(), path)));
+            }
             mapping.getPatternValues()
                     .forEach(pattern -> literals.add(
                             mapping.getPathPatternsCondition() == null
@@ -46,14 +55,17 @@ public final class RequestScreen {
     }
 
     boolean mayLeadToGuardedHandler(HttpServletRequest request) {
-        if (handlers.rules().stream()
-                .anyMatch(rule -> rule.matches(
-                        request.getMethod(), UrlPathHelper.rawPathInstance.getPathWithinApplication(request)))) {
+        if (!handlers.rules().isEmpty()
+                && handlers.ruleFor(
+                                request.getMethod(), UrlPathHelper.rawPathInstance.getPathWithinApplication(request))
+                        != null) {
             return true;
         }
-        return !lacksEveryLiteral(request)
-                && annotated.stream().anyMatch(mapping -> methodFits(mapping, request))
-                && pathFits(request);
+        if (lacksEveryLiteral(request)) {
+            return false;
+        }
+        return plain.contains(new Route(request.getMethod(), request.getServletPath()))
+                || (annotated.stream().anyMatch(mapping -> methodFits(mapping, request)) && pathFits(request));
     }
 
     /** Spares most unguarded requests the parsing of their path. An escape or a parameter may hide a literal. */

@@ -1,10 +1,14 @@
 package io.idem.internal.store;
 
 import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
 import io.idem.spi.Label;
 import io.idem.spi.SearchableStore;
+import io.idem.spi.StoredRecord;
 import io.idem.spi.TransactionalStore;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** idem's own table. It signs tokens in place of storing them, and may stand behind a routing data source. */
 public interface TableStore extends TransactionalStore, SearchableStore {
@@ -23,6 +27,21 @@ public interface TableStore extends TransactionalStore, SearchableStore {
 
     /** Whether one transaction's write keeps out all others, so that nothing could be written beside its claim. */
     boolean hasOneWriter();
+
+    /** Whether {@link #reserve} can succeed. */
+    boolean canReserve();
+
+    /**
+     * A claim in the new transaction on this thread that writes no row. If it wins, all other claims are busy until that
+     * transaction ends, which must not commit without {@link #insertReserved}.
+     *
+     * @return null if this transaction, or this id, needs a claim that writes
+     */
+    @Nullable
+    ClaimResult reserve(Claim claim, Bytes markId);
+
+    /** Writes the record for a reservation. A claimed one gets the claim's lease. */
+    void insertReserved(Claim claim, StoredRecord.State state, @Nullable Bytes result);
 
     /** The time in the one database that all nodes agree on. */
     Instant now();

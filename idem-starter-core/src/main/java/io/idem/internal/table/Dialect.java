@@ -37,7 +37,21 @@ public abstract class Dialect {
      * @param row null if another transaction has it
      * @param marks the mark, if there is one; null if the claim could not look
      */
-    public record Met(@Nullable StoredRecord row, @Nullable List<StoredRecord> marks) {}
+    public record Met(@Nullable StoredRecord row, @Nullable List<StoredRecord> marks) {
+
+        static Met among(List<StoredRecord> rows, Bytes markId) {
+            StoredRecord row = null;
+            List<StoredRecord> marks = List.of();
+            for (StoredRecord each : rows) {
+                if (each.id().equals(markId)) {
+                    marks = List.of(each);
+                } else {
+                    row = each;
+                }
+            }
+            return new Met(row, marks);
+        }
+    }
 
     /**
      * Like {@link #insertOrRead}, and looks for the mark too where that can be done on the way.
@@ -46,6 +60,12 @@ public abstract class Dialect {
      */
     public Met insertOrRead(Session session, Claim claim, Bytes markId, boolean first) throws SQLException {
         return new Met(insertOrRead(session, claim).orElse(null), null);
+    }
+
+    /** Null unless a transaction can keep an id from all other claims without a row. */
+    @Nullable
+    Reservations reservations() {
+        return null;
     }
 
     /** Whether a plain read changes nothing for the transaction that it is made in. */

@@ -4,12 +4,10 @@ import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Collectors;
-import org.springframework.util.CollectionUtils;
 
 /** MariaDB can set the lock wait to zero for one statement, and run several in one round trip. */
 public final class MariaDbDialect extends InnoDbDialect {
@@ -52,13 +50,13 @@ public final class MariaDbDialect extends InnoDbDialect {
         parameters.add(bid.id());
         String statement = session.joined() && session.beginsByCommand() ? claimWithMarkAfterBegin : claimWithMark;
         List<List<StoredRecord>> results = session.queryLast(2, statement, parameters, this::record);
-        Map<Boolean, List<StoredRecord>> byIsMark = results.stream()
-                .flatMap(List::stream)
-                .collect(Collectors.partitioningBy(row -> row.id().equals(markId)));
-        StoredRecord row = CollectionUtils.firstElement(byIsMark.get(false));
+        List<StoredRecord> rows = new ArrayList<>(2);
+        results.forEach(rows::addAll);
+        Met met = Met.among(rows, markId);
+        StoredRecord row = met.row();
         boolean hasLooked = results.size() == 2 || session.beginsByCommand();
         return row != null
-                ? new Met(row, hasLooked ? byIsMark.get(true) : null)
+                ? new Met(row, hasLooked ? met.marks() : null)
                 : new Met(readCommitted(session, bid.id()).orElse(null), null);
     }
 

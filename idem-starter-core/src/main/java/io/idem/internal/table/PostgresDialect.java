@@ -7,11 +7,9 @@ import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Collectors;
-import org.springframework.util.CollectionUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An insert would wait for another transaction's uncommitted row, so whoever writes a row first tries an advisory lock
@@ -35,6 +33,7 @@ public final class PostgresDialect extends Dialect {
     private final Guarded replace;
     private final Guarded hold;
     private final boolean serializable;
+    private final @Nullable Reservations reservations;
 
     public PostgresDialect(String table, Session probe) throws SQLException {
         super(statements(table));
@@ -58,6 +57,13 @@ public final class PostgresDialect extends Dialect {
                                 .formatted(table, sql.replaceable));
         // The advisory lock holds off a takeover even where this transaction's snapshot is older than the row.
         hold = Guarded.of("SELECT pg_advisory_xact_lock_shared(?); ", sql.selectOwner + " FOR KEY SHARE");
+        reservations = Reservations.workOn(probe) ? new Reservations(this) : null;
+    }
+
+    @Override
+    @Nullable
+    Reservations reservations() {
+        return reservations;
     }
 
     public static Statements statements(String table) {
@@ -78,9 +84,7 @@ public final class PostgresDialect extends Dialect {
     public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
         List<Object> parameters = claimParameters(bid);
         parameters.add(markId);
-        Map<Boolean, List<StoredRecord>> byIsMark = run(session, claimWithMark, parameters, this::record).stream()
-                .collect(Collectors.partitioningBy(row -> row.id().equals(markId)));
-        return new Met(CollectionUtils.firstElement(byIsMark.get(false)), byIsMark.get(true));
+        return Met.among(run(session, claimWithMark, parameters, this::record), markId);
     }
 
     private static List<Object> claimParameters(Claim bid) {
@@ -140,7 +144,7 @@ public final class PostgresDialect extends Dialect {
         }
     }
 
-    private static long lockKey(Bytes id) {
+    static long lockKey(Bytes id) {
         return ByteBuffer.wrap(id.array()).getLong();
     }
 }

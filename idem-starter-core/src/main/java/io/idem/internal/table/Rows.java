@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.CollectionUtils;
 
 /** The store's steps as statements, in the application's transaction or apart from it. */
 public class Rows implements IdempotencyStore {
@@ -48,7 +49,7 @@ public class Rows implements IdempotencyStore {
                 return result;
             }
             Optional<StoredRecord> mark = met.marks() != null
-                    ? met.marks().stream().findFirst()
+                    ? Optional.ofNullable(CollectionUtils.firstElement(met.marks()))
                     : !session.joined() || dialect.mayReadInTransaction()
                             ? dialect.read(session, markId)
                             : beside.find(markId);

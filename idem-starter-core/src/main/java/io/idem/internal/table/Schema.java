@@ -2,7 +2,9 @@ package io.idem.internal.table;
 
 import io.idem.IdempotencySetupException;
 import io.idem.internal.store.Rehearsal;
+import io.idem.spi.Claim;
 import io.idem.spi.StoreException;
+import io.idem.spi.StoredRecord;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -69,6 +71,12 @@ public record Schema(Dialect dialect, String starter) {
                 }
             }
         }));
+        Reservations reservations = dialect.reservations();
+        if (reservations != null) {
+            Claim claim = Rehearsal.claim();
+            reservations.reserve(session, claim, claim.id());
+            reservations.insert(session, claim, StoredRecord.State.DONE, null);
+        }
         dialect.lockExpired(session, 1);
     }
 

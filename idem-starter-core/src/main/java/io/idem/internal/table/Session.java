@@ -40,6 +40,9 @@ public interface Session {
     /** Whether a transaction is begun by a command, and not by its first statement. */
     boolean beginsByCommand();
 
+    /** Whether several statements with parameters take one round trip, and each shows its own result. */
+    boolean sendsStatementsTogether();
+
     /**
      * Does the work in a transaction of its own at READ COMMITTED.
      *

@@ -12,9 +12,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The table in one database, through whichever driver. */
 public abstract class Table extends Rows implements TableStore {
@@ -41,6 +43,26 @@ public abstract class Table extends Rows implements TableStore {
     @Override
     public ClaimResult claim(Claim claim, Bytes markId) {
         return claim(claim, markId, true, beside);
+    }
+
+    @Override
+    public boolean canReserve() {
+        return dialect.reservations() != null;
+    }
+
+    @Override
+    public @Nullable ClaimResult reserve(Claim claim, Bytes markId) {
+        return joined.run(session -> reservations().reserve(session, claim, markId))
+                .orElse(null);
+    }
+
+    @Override
+    public void insertReserved(Claim claim, StoredRecord.State state, @Nullable Bytes result) {
+        joined.run(session -> reservations().insert(session, claim, state, result));
+    }
+
+    private Reservations reservations() {
+        return Objects.requireNonNull(dialect.reservations());
     }
 
     @Override

@@ -7,7 +7,6 @@ import static org.mockito.BDDMockito.given;
 import static org.mockito.Mockito.mock;
 
 import io.idem.IdempotencyRecords;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
@@ -22,7 +21,7 @@ class DoubtCountTest {
             counts.acquire();
             return Collections.nCopies(3, null);
         });
-        DoubtCount gauge = new DoubtCount(records, Duration.ZERO);
+        DoubtCount gauge = new DoubtCount(records);
         assertThat(gauge.get().doubleValue()).isNaN();
 
         counts.release();

@@ -2,9 +2,14 @@ package io.idem.benchmark;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
+import org.springframework.util.ClassUtils;
 
 /** Runs the parts that were asked for. The report goes to standard output, and progress to standard error. */
 public final class Benchmark {
+
+    private static final Set<Options.Part> WARM_UP_BY_THEMSELVES =
+            Set.of(Options.Part.MICRO, Options.Part.MARIADB, Options.Part.REACTIVE, Options.Part.SIZES);
 
     private Benchmark() {}
 
@@ -22,7 +27,7 @@ public final class Benchmark {
 
     private static void run(Options options) throws Exception {
         Report report = new Report();
-        report.text("%d cores (%s), Java %s, fsync %s, %d rounds of %d s, %d connections."
+        report.text("%d cores (%s), Java %s, fsync %s, %d rounds of %d s, %d connections, Micrometer %s."
                 .formatted(
                         Runtime.getRuntime().availableProcessors(),
                         System.getProperty("os.arch"),
@@ -30,15 +35,15 @@ public final class Benchmark {
                         options.fsync() ? "on" : "off",
                         options.rounds(),
                         options.seconds(),
-                        Wrk.CONNECTIONS));
+                        Wrk.CONNECTIONS,
+                        ClassUtils.isPresent("io.micrometer.core.instrument.MeterRegistry", null)
+                                ? "present"
+                                : "absent"));
         try (Lab lab = new Lab(options)) {
             Throughput throughput = new Throughput(lab, options, report);
             boolean warm = false;
             for (Options.Part part : options.parts()) {
-                if (!warm
-                        && part != Options.Part.MICRO
-                        && part != Options.Part.REACTIVE
-                        && part != Options.Part.SIZES) {
+                if (!warm && !WARM_UP_BY_THEMSELVES.contains(part)) {
                     new WarmUp(lab, options).run();
                     warm = true;
                 }
@@ -47,6 +52,7 @@ public final class Benchmark {
                     case MICRO -> new Micro(options, report).run();
                     case FIRST -> throughput.firstCalls();
                     case REPEATS -> throughput.repeats();
+                    case MARIADB -> throughput.mariadb();
                     case REACTIVE -> throughput.reactive();
                     case UNGUARDED -> throughput.unguarded();
                     case FROZEN -> throughput.frozenRedis();

@@ -2,6 +2,7 @@ package io.idem.benchmark;
 
 import io.idem.benchmark.app.GuardedByHand;
 import io.idem.benchmark.app.GuardedByIdem;
+import io.idem.benchmark.app.OrderService;
 import io.idem.benchmark.app.Orders;
 import io.idem.benchmark.app.ReactiveByHand;
 import io.idem.benchmark.app.ReactiveOrders;
@@ -28,6 +29,8 @@ final class Lab implements AutoCloseable {
         TABLE,
         BOTH,
         LARGE_TABLE,
+        MARIADB_WITHOUT_IDEM,
+        MARIADB_TABLE,
         REACTIVE_WITHOUT_IDEM,
         REACTIVE_REDIS,
         REACTIVE_TABLE
@@ -36,6 +39,7 @@ final class Lab implements AutoCloseable {
     private final Options options;
     private final Map<Kind, App> apps = new EnumMap<>(Kind.class);
     private @Nullable DatabaseServer postgres;
+    private @Nullable DatabaseServer mariadb;
     private @Nullable RedisServer redis;
 
     Lab(Options options) {
@@ -76,6 +80,18 @@ final class Lab implements AutoCloseable {
         return postgres;
     }
 
+    private DatabaseServer mariadb() {
+        if (mariadb == null) {
+            mariadb = DatabaseServer.startMariadb(
+                    "--innodb-flush-log-at-trx-commit=1",
+                    "--debug-no-sync=" + (options.fsync() ? 0 : 1),
+                    "--innodb-doublewrite=1",
+                    "--innodb-buffer-pool-size=1G",
+                    "--innodb-log-file-size=1G");
+        }
+        return mariadb;
+    }
+
     private App startReactive(Kind kind) {
         Database database = postgres().newDatabase();
         Map<String, Object> properties = new HashMap<>(database.r2dbcProperties());
@@ -83,6 +99,7 @@ final class Lab implements AutoCloseable {
         properties.put("spring.main.web-application-type", "reactive");
         properties.put("spring.autoconfigure.exclude", "");
         properties.put("spring.sql.init.mode", "always");
+        properties.put("spring.sql.init.platform", "postgresql");
         properties.put("spring.r2dbc.pool.max-size", Wrk.CONNECTIONS);
         properties.put("idem.enabled", kind != Kind.REACTIVE_WITHOUT_IDEM);
         properties.put("idem.jdbc.enabled", false);
@@ -104,18 +121,22 @@ final class Lab implements AutoCloseable {
         if (kind.name().startsWith("REACTIVE")) {
             return startReactive(kind);
         }
-        Map<String, Object> properties = new HashMap<>(postgres().newDatabase().properties());
+        boolean onMariadb = kind.name().startsWith("MARIADB");
+        boolean byHand = kind.name().endsWith("WITHOUT_IDEM");
+        Map<String, Object> properties =
+                new HashMap<>((onMariadb ? mariadb() : postgres()).newDatabase().properties());
+        properties.put("spring.sql.init.platform", onMariadb ? "mariadb" : "postgresql");
         properties.putAll(redis().properties());
         properties.put("spring.sql.init.mode", "always");
         properties.put("spring.datasource.hikari.maximum-pool-size", Wrk.CONNECTIONS);
         properties.put("server.tomcat.max-keep-alive-requests", -1);
-        properties.put("idem.enabled", kind != Kind.WITHOUT_IDEM);
+        properties.put("idem.enabled", !byHand);
         properties.put("idem.redis.enabled", kind == Kind.REDIS || kind == Kind.BOTH);
         properties.put("idem.jdbc.enabled", kind != Kind.REDIS);
         properties.put("idem.jdbc.initialize-schema", "always");
         properties.put("idem.jdbc.purge-interval", kind == Kind.LARGE_TABLE ? "0s" : "1m");
-        return kind == Kind.WITHOUT_IDEM
-                ? App.start(properties, Orders.class, GuardedByHand.class)
-                : App.start(properties, Orders.class, GuardedByIdem.class, SlowCall.class);
+        return byHand
+                ? App.start(properties, Orders.class, OrderService.class, GuardedByHand.class)
+                : App.start(properties, Orders.class, OrderService.class, GuardedByIdem.class, SlowCall.class);
     }
 }

@@ -3,7 +3,10 @@ package io.idem.benchmark;
 import io.idem.benchmark.Lab.Kind;
 import io.idem.jdbc.IdempotencyPurge;
 import java.io.IOException;
+import java.util.DoubleSummaryStatistics;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -39,14 +42,29 @@ record LargeTable(Lab lab, Options options, Report report) {
         Variant.compare("First calls on a large table", options, report, empty, full);
         report.atLeast("Large table: share of an empty one", 0.9, full.shareOf(empty));
 
-        long start = System.nanoTime();
-        long purged = large.bean(IdempotencyPurge.class).purge(large.bean(DataSource.class));
-        double perSecond = purged * 1e9 / (System.nanoTime() - start);
-        report.text("One node purged " + Report.number((double) purged) + " expired rows from the large table, at "
-                + Report.number(perSecond) + " a second.");
-        report.atLeast(
-                "Purged rows a second, against the fastest round's inserts",
-                Math.max(empty.fastest(), full.fastest()),
-                perSecond);
+        purgeBesideInserts(large);
+    }
+
+    /** The load goes on until the purge has ended, and starts before it. */
+    private void purgeBesideInserts(App large) throws IOException, InterruptedException {
+        record Purged(long rows, long nanos) {}
+        CompletableFuture<Purged> purge = CompletableFuture.supplyAsync(
+                () -> {
+                    long start = System.nanoTime();
+                    long rows = large.bean(IdempotencyPurge.class).purge(large.bean(DataSource.class));
+                    return new Purged(rows, System.nanoTime() - start);
+                },
+                CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS));
+        DoubleSummaryStatistics inserts = new DoubleSummaryStatistics();
+        while (!purge.isDone()) {
+            inserts.accept(Wrk.start(large.uri("/idem"), Wrk.Keys.fresh(0), Wrk.CONNECTIONS, 2 * options.seconds())
+                    .await()
+                    .perSecond());
+        }
+        double perSecond = purge.join().rows() * 1e9 / purge.join().nanos();
+        report.text("One node purged " + Report.number((double) purge.join().rows())
+                + " expired rows from the large table, at " + Report.number(perSecond) + " a second, beside "
+                + Report.number(inserts.getAverage()) + " first calls a second.");
+        report.atLeast("Purged rows a second, against the inserts beside them", inserts.getAverage(), perSecond);
     }
 }

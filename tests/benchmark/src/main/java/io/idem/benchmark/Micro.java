@@ -36,8 +36,8 @@ record Micro(Options options, Report report) {
         Cost bare = call("Handler without idem", "bareHandler");
         Cost handler = call("Guarded handler", "guardedHandler");
         Cost method = call("Guarded method", "guardedMethod");
-        report.atMost("JMH, handler: µs that idem adds", 10, handler.micros() - bare.micros());
-        report.atMost("JMH, handler: KB that idem adds", 8, handler.kilobytes() - bare.kilobytes());
+        report.atMost("JMH, handler: µs that idem adds", 6, handler.micros() - bare.micros());
+        report.atMost("JMH, handler: KB that idem adds", 5, handler.kilobytes() - bare.kilobytes());
         report.atMost("JMH, method: µs", 10, method.micros());
         report.atMost("JMH, method: KB", 8, method.kilobytes());
 

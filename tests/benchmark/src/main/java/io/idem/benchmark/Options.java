@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * @param seconds of load on each variant in each round
  * @param warmUp passes over all endpoints before the first round, and seconds before a JMH benchmark of a call
  * @param rows in the large table
- * @param fsync whether PostgreSQL's commits wait for the disk
+ * @param fsync whether the databases' commits wait for the disk
  */
 record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, boolean fsync) {
 
@@ -22,6 +22,7 @@ record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, b
         MICRO,
         FIRST,
         REPEATS,
+        MARIADB,
         REACTIVE,
         UNGUARDED,
         FROZEN,
@@ -41,7 +42,9 @@ record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, b
                     && pair[1].matches(pair[0].equals("--fsync") ? "on|off" : "[1-9]\\d{0,8}")) {
                 values.put(pair[0], pair[1]);
             } else {
-                parts.add(part(argument));
+                if (!argument.equals("--micrometer")) {
+                    parts.add(part(argument));
+                }
             }
         }
         return new Options(
@@ -59,6 +62,6 @@ record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, b
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("'" + argument + "' is neither one of the parts "
                         + Arrays.toString(Part.values()).toLowerCase(Locale.ROOT)
-                        + " nor --rounds=N, --seconds=N, --warm-up=N, --rows=N or --fsync=on|off"));
+                        + " nor --rounds=N, --seconds=N, --warm-up=N, --rows=N, --fsync=on|off or --micrometer"));
     }
 }

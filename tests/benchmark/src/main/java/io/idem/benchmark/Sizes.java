@@ -1,5 +1,6 @@
 package io.idem.benchmark;
 
+import io.idem.IdempotencyRecords;
 import io.idem.benchmark.Lab.Kind;
 import java.io.IOException;
 import java.util.UUID;
@@ -13,10 +14,15 @@ record Sizes(Lab lab, Options options, Report report) {
         int seconds = options.rounds() * options.seconds() / 2 + 1;
 
         lab.redis().command("FLUSHALL", "SYNC");
+        // Builds the index again, as a node's start does.
+        redis.bean(IdempotencyRecords.class).listInDoubt(1);
         Sample.ofFirstCalls(redis, "/idem", seconds);
         // Last, when order numbers have as many digits as most had.
         int body = redis.post("/idem", UUID.randomUUID().toString()).join().length();
         report.table("Bytes for a record with a body of " + body + " bytes", "Store", "Records", "Bytes for each");
+        long start = System.nanoTime();
+        int inDoubt = redis.bean(IdempotencyRecords.class).listInDoubt(1000).size();
+        double listing = (System.nanoTime() - start) / 1e6;
         double keys = Double.parseDouble(lab.redis().command("DBSIZE"));
         long full = usedMemory();
         lab.redis().command("FLUSHALL", "SYNC");
@@ -29,6 +35,8 @@ record Sizes(Lab lab, Options options, Report report) {
         double rows = (double) table.number("SELECT count(*) FROM idem_record");
         report.row("PostgreSQL, table", rows, table.number("SELECT pg_table_size('idem_record')") / rows);
         report.row("PostgreSQL, indexes", rows, table.number("SELECT pg_indexes_size('idem_record')") / rows);
+        report.text("Listing the " + inDoubt + " records in doubt among " + Report.number(keys) + " in Redis took "
+                + Report.number(listing) + " ms.");
     }
 
     private long usedMemory() {

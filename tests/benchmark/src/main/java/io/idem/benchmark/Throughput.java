@@ -20,11 +20,40 @@ record Throughput(Lab lab, Options options, Report report) {
         Variant tableByHand = first("By hand, table", Kind.WITHOUT_IDEM, "/table");
         Variant table = first("idem, table", Kind.TABLE, "/idem");
         Variant both = first("idem, both", Kind.BOTH, "/idem");
-        Variant.compare("First calls", options, report, bare, redisByHand, redis, redisson, tableByHand, table, both);
+        Variant serviceByHand = first("By hand, three commits", Kind.WITHOUT_IDEM, "/table-service");
+        Variant service = first("idem over a service", Kind.TABLE, "/idem-service");
+        Variant.compare(
+                "First calls",
+                options,
+                report,
+                bare,
+                redisson,
+                redisByHand,
+                redis,
+                tableByHand,
+                table,
+                both,
+                serviceByHand,
+                service);
         report.atLeast("First calls, Redis: share of the guard by hand", 0.95, redis.shareOf(redisByHand));
         report.atLeast("First calls, Redis: share of Redisson", 1, redis.shareOf(redisson));
         report.atLeast("First calls, table: share of the guard by hand", 0.95, table.shareOf(tableByHand));
-        report.atLeast("First calls, both: share of idem on the table", 0.85, both.shareOf(table));
+        report.atLeast("First calls, both: share of the table's guard by hand", 0.85, both.shareOf(tableByHand));
+        report.atLeast("First calls over a service: share of the guard by hand", 0.95, service.shareOf(serviceByHand));
+    }
+
+    void mariadb() throws IOException, InterruptedException {
+        new WarmUp(lab, options)
+                .runOn(
+                        lab.app(Kind.MARIADB_WITHOUT_IDEM).uri("/table"),
+                        lab.app(Kind.MARIADB_TABLE).uri("/idem"));
+        for (boolean repeats : List.of(false, true)) {
+            String title = repeats ? "Repeats on MariaDB" : "First calls on MariaDB";
+            Variant byHand = either(repeats, "By hand, table", Kind.MARIADB_WITHOUT_IDEM, "/table");
+            Variant table = either(repeats, "idem, table", Kind.MARIADB_TABLE, "/idem");
+            Variant.compare(title, options, report, byHand, table);
+            report.atLeast(title + ": share of the guard by hand", repeats ? 0.9 : 0.95, table.shareOf(byHand));
+        }
     }
 
     void repeats() throws IOException, InterruptedException {
@@ -41,7 +70,13 @@ record Throughput(Lab lab, Options options, Report report) {
     }
 
     void reactive() throws IOException, InterruptedException {
-        new WarmUp(lab, options).runReactive();
+        App plain = lab.app(Kind.REACTIVE_WITHOUT_IDEM);
+        new WarmUp(lab, options)
+                .runOn(
+                        plain.uri("/redis"),
+                        plain.uri("/table"),
+                        lab.app(Kind.REACTIVE_REDIS).uri("/idem"),
+                        lab.app(Kind.REACTIVE_TABLE).uri("/idem"));
         for (boolean repeats : List.of(false, true)) {
             String title = repeats ? "Reactive repeats" : "Reactive first calls";
             Variant redisByHand = either(repeats, "By hand, Redis", Kind.REACTIVE_WITHOUT_IDEM, "/redis");

@@ -19,6 +19,8 @@ record WarmUp(Lab lab, Options options) {
         List<URI> guarded = List.of(
                 plain.uri("/redis"),
                 plain.uri("/redisson"),
+                plain.uri("/table-service"),
+                lab.app(Kind.TABLE).uri("/idem-service"),
                 plain.uri("/table"),
                 lab.app(Kind.REDIS).uri("/idem"),
                 lab.app(Kind.TABLE).uri("/idem"),
@@ -44,14 +46,9 @@ record WarmUp(Lab lab, Options options) {
         }
     }
 
-    void runReactive() throws IOException, InterruptedException {
-        App plain = lab.app(Kind.REACTIVE_WITHOUT_IDEM);
+    void runOn(URI... endpoints) throws IOException, InterruptedException {
         for (int pass = 1; pass <= options.warmUp(); pass++) {
-            for (URI endpoint : List.of(
-                    plain.uri("/redis"),
-                    plain.uri("/table"),
-                    lab.app(Kind.REACTIVE_REDIS).uri("/idem"),
-                    lab.app(Kind.REACTIVE_TABLE).uri("/idem"))) {
+            for (URI endpoint : endpoints) {
                 load(endpoint, 0);
                 load(endpoint, 50);
             }

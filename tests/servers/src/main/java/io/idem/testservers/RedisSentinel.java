@@ -40,11 +40,29 @@ public final class RedisSentinel implements RedisGroup {
 
     @Override
     public void switchOver() {
+        awaitLookAtReplica();
+        sentinel.command("SENTINEL", "FAILOVER", NAME);
+        awaitPromotion();
+    }
+
+    /** A switch that clients do not hear of. The old master stays one. */
+    public void switchOverUnheard() {
+        awaitLookAtReplica();
+        sentinel.command("ACL", "SETUSER", "default", "resetchannels", "-sentinel|get-master-addr-by-name");
+        master.command("ACL", "SETUSER", "default", "-slaveof", "-replicaof");
+        sentinel.command("SENTINEL", "FAILOVER", NAME);
+        RedisNode.await(
+                "the failover", () -> master.command("INFO", "replication").contains("connected_slaves:0"));
+    }
+
+    public void stopReplica() {
+        replica.server.kill();
+    }
+
+    private void awaitLookAtReplica() {
         RedisNode.await(
                 "the Sentinel's look at the replica",
                 () -> sentinel.command("SENTINEL", "REPLICAS", NAME).contains("master-link-status\nok"));
-        sentinel.command("SENTINEL", "FAILOVER", NAME);
-        awaitPromotion();
     }
 
     /** The ports of the replica and the master. */

@@ -3,6 +3,7 @@ package io.idem.tests.cost;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.idem.IdempotencyRecords;
 import io.idem.Idempotent;
 import io.idem.KeySource;
 import io.idem.tests.support.Effects;
@@ -56,8 +57,7 @@ class CostTest {
         Node node = node(setup);
 
         assertThat(cost(node, order(node, "/unguarded"), "201")).isEqualTo(new Cost(1, 1, 1, 0, 0));
-        assertThat(cost(node, order(node, "/transactional"), "201"))
-                .isEqualTo(new Cost(3, 1, 1, setup == Setup.BOTH ? 2 : 0, 0));
+        assertAQuickCallCosts(node, "/transactional", new Cost(3, 1, 1, setup == Setup.BOTH ? 2 : 0, 0));
     }
 
     @ParameterizedTest
@@ -65,8 +65,7 @@ class CostTest {
     void aLeasedCallAddsTwoStatements(Setup setup) throws IOException {
         Node node = node(setup);
 
-        assertThat(cost(node, order(node, "/leased"), "201"))
-                .isEqualTo(new Cost(3, 0, 3, setup == Setup.BOTH ? 2 : 0, 0));
+        assertAQuickCallCosts(node, "/leased", new Cost(3, 0, 3, setup == Setup.BOTH ? 2 : 0, 0));
     }
 
     @ParameterizedTest
@@ -114,7 +113,7 @@ class CostTest {
         assertThat(cost(node, node.post("/thread"), "200").threads()).isOne();
     }
 
-    /** The lease is 36 seconds, and is looked at every 3. */
+    /** The lease is 36 seconds. The third Redis call says that the call is slow. */
     @Test
     void aCallShorterThanAThirdOfItsLeaseIsNotRenewed() throws IOException {
         Node node = node(Setup.BOTH);
@@ -126,13 +125,13 @@ class CostTest {
             pause.awaitReached();
             Object claimed = leaseEnd.get();
 
-            await().during(Duration.ofMillis(3500))
+            await().during(Duration.ofSeconds(2))
                     .atMost(Duration.ofMinutes(1))
                     .until(() -> leaseEnd.get().equals(claimed));
             pause.release();
 
             call.join().is("201");
-            assertThat(monitor.take()).isEqualTo(2);
+            assertThat(monitor.take()).isEqualTo(3);
         }
     }
 
@@ -171,7 +170,8 @@ class CostTest {
                     .with("idem.lease", "36s")
                     .with("idem.jdbc.purge-interval", "0s")
                     .start(Shop.class, SqlCounter.class, ThreadCounter.class);
-            // The first call sends Redis the scripts.
+            // A listing waits for the index, and the first call sends Redis the scripts.
+            node.bean(IdempotencyRecords.class).listInDoubt(1);
             order(node, "/leased").send().is("201");
             return node;
         });
@@ -181,7 +181,15 @@ class CostTest {
         return node.post(path).key(Keys.fresh()).json("{\"sku\": \"bottle\"}");
     }
 
+    /** A busy machine can make a call a slow one, which tells Redis so. */
+    private static void assertAQuickCallCosts(Node node, String path, Cost expected) {
+        await().pollInSameThread()
+                .untilAsserted(
+                        () -> assertThat(cost(node, order(node, path), "201")).isEqualTo(expected));
+    }
+
     private static Cost cost(Node node, Request request, String answer) throws IOException {
+        RedisMonitor.awaitCopies(redis);
         try (RedisMonitor monitor = new RedisMonitor(redis)) {
             node.bean(SqlCounter.class).take();
             node.bean(ThreadCounter.class).take();

@@ -9,7 +9,6 @@ import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.tests.bank.Bank;
 import io.idem.tests.bank.OnEveryServer;
 import io.idem.tests.bank.OnEverySetup;
-import io.idem.tests.bank.OnEveryTable;
 import io.idem.tests.bank.Rig;
 import io.idem.tests.bank.Rigs;
 import io.idem.tests.support.Keys;
@@ -191,7 +190,9 @@ class TransactionsTest {
         }
     }
 
-    @OnEveryTable
+    /** On PostgreSQL there is no row yet. */
+    @ParameterizedTest
+    @EnumSource(names = {"H2", "MARIADB", "MYSQL_DIALECT"})
     void aRecordThatCannotBeWrittenRollsItsRowsBack(Setup setup) throws Exception {
         Rig rig = rigs.on(setup);
         assertThatThrownBy(() -> rig.bank().required(key, () -> {

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.redisson.Redisson;
 import org.redisson.api.RBucket;
@@ -13,6 +13,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.data.redis.RedisProperties;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.http.HttpStatus;
@@ -20,7 +21,6 @@ import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
-import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestHeader;
@@ -36,7 +36,8 @@ public class GuardedByHand implements DisposableBean {
 
     private final Orders orders;
     private final JdbcTemplate jdbc;
-    private final TransactionTemplate transaction;
+    private final OrderService service;
+    private final String claim;
     private final StringRedisTemplate redis;
     private final RedissonClient redisson;
     private final ObjectMapper json;
@@ -44,13 +45,17 @@ public class GuardedByHand implements DisposableBean {
     GuardedByHand(
             Orders orders,
             JdbcTemplate jdbc,
-            TransactionTemplate transaction,
+            OrderService service,
+            @Value("${spring.sql.init.platform}") String database,
             StringRedisTemplate redis,
             RedisProperties server,
             ObjectMapper json) {
         this.orders = orders;
         this.jdbc = jdbc;
-        this.transaction = transaction;
+        this.service = service;
+        this.claim = database.equals("mariadb")
+                ? "INSERT IGNORE INTO hand_written_guard (request_key) VALUES (?)"
+                : "INSERT INTO hand_written_guard (request_key) VALUES (?) ON CONFLICT DO NOTHING";
         this.redis = redis;
         this.json = json;
         Config config = new Config().setCodec(StringCodec.INSTANCE);
@@ -68,7 +73,7 @@ public class GuardedByHand implements DisposableBean {
         if (!Boolean.TRUE.equals(redis.opsForValue().setIfAbsent(name, RUNNING, LEASE))) {
             return answer(redis.opsForValue().get(name));
         }
-        Order placed = commit(key, order);
+        Order placed = service.place(key, order);
         redis.opsForValue().set(name, json.writeValueAsString(placed), RETENTION);
         return placed.created();
     }
@@ -77,11 +82,22 @@ public class GuardedByHand implements DisposableBean {
     @Transactional
     ResponseEntity<?> inTable(@RequestHeader(Orders.KEY) String key, @RequestBody NewOrder order)
             throws JsonProcessingException {
-        if (jdbc.update("INSERT INTO hand_written_guard (request_key) VALUES (?) ON CONFLICT DO NOTHING", key) == 0) {
+        return claimed(key, () -> orders.insert(key, order));
+    }
+
+    /** The claim, the work and the completion each commit. */
+    @PostMapping("/table-service")
+    ResponseEntity<?> aroundService(@RequestHeader(Orders.KEY) String key, @RequestBody NewOrder order)
+            throws JsonProcessingException {
+        return claimed(key, () -> service.place(key, order));
+    }
+
+    private ResponseEntity<?> claimed(String key, Supplier<Order> work) throws JsonProcessingException {
+        if (jdbc.update(claim, key) == 0) {
             return answer(jdbc.queryForObject(
                     "SELECT response FROM hand_written_guard WHERE request_key = ?", String.class, key));
         }
-        Order placed = orders.insert(key, order);
+        Order placed = work.get();
         jdbc.update(
                 "UPDATE hand_written_guard SET response = ? WHERE request_key = ?",
                 json.writeValueAsString(placed),
@@ -107,7 +123,7 @@ public class GuardedByHand implements DisposableBean {
             if (result != null) {
                 return answer(result);
             }
-            Order placed = commit(key, order);
+            Order placed = service.place(key, order);
             bucket.set(json.writeValueAsString(placed), RETENTION);
             return placed.created();
         } finally {
@@ -118,10 +134,6 @@ public class GuardedByHand implements DisposableBean {
     @Override
     public void destroy() {
         redisson.shutdown();
-    }
-
-    private Order commit(String key, NewOrder order) {
-        return Objects.requireNonNull(transaction.execute(status -> orders.insert(key, order)));
     }
 
     static ResponseEntity<byte[]> answer(@Nullable String result) {

@@ -14,7 +14,10 @@ public class GuardedByIdem {
 
     private final Orders orders;
 
-    GuardedByIdem(Orders orders) {
+    private final OrderService service;
+
+    GuardedByIdem(Orders orders, OrderService service) {
+        this.service = service;
         this.orders = orders;
     }
 
@@ -23,5 +26,11 @@ public class GuardedByIdem {
     @Transactional
     ResponseEntity<Order> place(@RequestHeader(Orders.KEY) String key, @RequestBody NewOrder order) {
         return orders.insert(key, order).created();
+    }
+
+    @PostMapping("/idem-service")
+    @Idempotent
+    ResponseEntity<Order> placeInService(@RequestHeader(Orders.KEY) String key, @RequestBody NewOrder order) {
+        return service.place(key, order).created();
     }
 }

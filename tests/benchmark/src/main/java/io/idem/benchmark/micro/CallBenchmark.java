@@ -18,6 +18,7 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
+import org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.http.ResponseEntity;
 import org.springframework.mock.web.MockHttpServletRequest;
@@ -35,7 +36,7 @@ public class CallBenchmark {
     private final App app = App.start(
             Map.of(
                     "spring.autoconfigure.exclude",
-                    DataSourceAutoConfiguration.class.getName(),
+                    DataSourceAutoConfiguration.class.getName() + "," + R2dbcAutoConfiguration.class.getName(),
                     "spring.mvc.servlet.load-on-startup",
                     1,
                     "idem.memory.enabled",

@@ -1,0 +1,136 @@
+package io.idem.tests.cost;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.idem.IdempotencyException.InFlight;
+import io.idem.IdempotencyRecords;
+import io.idem.Idempotent;
+import io.idem.internal.store.RecordCache;
+import io.idem.tests.support.Keys;
+import io.idem.tests.support.Node;
+import io.idem.tests.support.Setup;
+import io.idem.tests.support.Threads;
+import io.idem.testservers.RedisServer;
+import io.idem.testservers.TcpProxy;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Two nodes with Redis before their table. */
+class CopiesTest {
+
+    @Test
+    void aQuickCallAnswersBeforeItsCopyHasArrivedAndAnotherNodeReplaysItAllTheSame() {
+        Map<String, String> stores = Setup.BOTH.fresh();
+        RedisServer redis = RedisServer.shared();
+        try (TcpProxy proxy = TcpProxy.to(redis.host(), redis.port());
+                Node node = Node.on(stores)
+                        .with(redis.propertiesVia(proxy))
+                        .withoutWeb()
+                        .start(Shop.class);
+                Node other = counted(stores)) {
+            // Again, if a busy machine has made the call a slow one.
+            await().atMost(Duration.ofMinutes(1))
+                    .pollInSameThread()
+                    .ignoreException(InFlight.class)
+                    .untilAsserted(() -> {
+                        String key = Keys.fresh();
+                        String answer;
+                        try {
+                            answer = node.bean(Shop.class).order(key, proxy::hold);
+
+                            assertThat(node.bean(RecordCache.class).isAvailable())
+                                    .as("no time-out has passed")
+                                    .isTrue();
+                            other.bean(SqlCounter.class).take();
+                            assertThat(other.bean(Shop.class).order(key, () -> {}))
+                                    .isEqualTo(answer);
+                            assertThat(other.bean(SqlCounter.class).take().connections())
+                                    .isOne();
+                        } finally {
+                            proxy.resume();
+                        }
+                        awaitWithoutConnection(
+                                other,
+                                () -> assertThat(other.bean(Shop.class).order(key, () -> {}))
+                                        .isEqualTo(answer));
+                    });
+        }
+    }
+
+    @Test
+    void aSlowCallKeepsItsRepeatsFromTheDatabaseAndItsCopyIsThereWhenItAnswers() {
+        Map<String, String> stores = Setup.BOTH.fresh();
+        try (Node node = Node.on(stores).withoutWeb().start(Shop.class);
+                Node other = counted(stores)) {
+            String key = Keys.fresh();
+            Shop there = other.bean(Shop.class);
+
+            String answer = node.bean(Shop.class)
+                    .order(
+                            key,
+                            () -> awaitWithoutConnection(
+                                    other,
+                                    () -> assertThatThrownBy(() -> Threads.start(() -> there.order(key, () -> {}))
+                                                    .join())
+                                            .hasCauseInstanceOf(InFlight.class)));
+
+            assertThat(there.order(key, () -> {})).isEqualTo(answer);
+            assertThat(other.bean(SqlCounter.class).take().connections()).isZero();
+        }
+    }
+
+    @Test
+    void aCopyThatArrivesAfterItsRecordWasFreedIsNotKept() {
+        Map<String, String> stores = Setup.BOTH.fresh();
+        RedisServer redis = RedisServer.shared();
+        try (TcpProxy proxy = TcpProxy.to(redis.host(), redis.port());
+                Node node = Node.on(stores)
+                        .with(redis.propertiesVia(proxy))
+                        .withoutWeb()
+                        .start(Shop.class);
+                Node other = counted(stores)) {
+            node.bean(Shop.class).order(Keys.fresh(), () -> {});
+            String key = Keys.fresh();
+            String first = node.bean(Shop.class).order(key, proxy::hold);
+            IdempotencyRecords records = other.bean(IdempotencyRecords.class);
+
+            assertThat(records.free(records.find("order", key, null).orElseThrow()))
+                    .isTrue();
+            proxy.resume();
+
+            // Its claim follows the copy on one connection.
+            await().pollDelay(Duration.ofMillis(50)).until(() -> true);
+            assertThat(node.bean(Shop.class).order(key, () -> {})).isNotEqualTo(first);
+        }
+    }
+
+    private static void awaitWithoutConnection(Node node, Runnable repeat) {
+        await().pollInSameThread().until(() -> {
+            node.bean(SqlCounter.class).take();
+            repeat.run();
+            return node.bean(SqlCounter.class).take().connections() == 0;
+        });
+    }
+
+    private static Node counted(Map<String, String> stores) {
+        return Node.on(stores)
+                .with("idem.jdbc.trust-wrappers", "true")
+                .with("idem.jdbc.purge-interval", "0s")
+                .withoutWeb()
+                .start(Shop.class, SqlCounter.class);
+    }
+
+    static class Shop {
+
+        @Idempotent(name = "order", key = "#key", fingerprint = "#key", waitFor = "0s")
+        @Transactional
+        String order(String key, Runnable work) {
+            work.run();
+            return Keys.fresh();
+        }
+    }
+}
