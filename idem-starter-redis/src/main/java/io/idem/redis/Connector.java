@@ -48,7 +48,7 @@ final class Connector implements AutoCloseable {
     private volatile CompletableFuture<Link> attempt = new CompletableFuture<>();
 
     private volatile String reported = "";
-    private long connectedAt = System.nanoTime() - SHORTEST_LIFE.toNanos();
+    private volatile long connectedAt = System.nanoTime() - SHORTEST_LIFE.toNanos();
 
     Connector(Supplier<Link> opener, Inspection inspection, Duration timeout) {
         this.opener = opener;
@@ -107,9 +107,6 @@ final class Connector implements AutoCloseable {
             Throwable failure = tryOnce(TRY_PATIENCE);
             if (failure != null) {
                 report(failure);
-            } else {
-                reported = "";
-                log.info("Redis answers again");
             }
         }
     }
@@ -139,12 +136,7 @@ final class Connector implements AutoCloseable {
         attempt = result;
         CompletableFuture<Link> opening = CompletableFuture.supplyAsync(this::openChecked, openers);
         try {
-            Link link = opening.get(patience.toNanos(), TimeUnit.NANOSECONDS);
-            synchronized (this) {
-                connectedAt = System.nanoTime();
-                current.set(link);
-                result.complete(link);
-            }
+            adopt(opening.get(patience.toNanos(), TimeUnit.NANOSECONDS));
             return null;
         } catch (ExecutionException | TimeoutException | InterruptedException e) {
             if (e instanceof InterruptedException) {
@@ -152,8 +144,25 @@ final class Connector implements AutoCloseable {
             }
             Throwable failure = Objects.requireNonNullElse(e.getCause(), e);
             result.completeExceptionally(failure);
-            var unused = opening.thenAccept(Link::close);
+            // Behind a frozen Sentinel every try is late.
+            var unused = opening.thenAccept(this::adopt);
             return failure;
+        }
+    }
+
+    private synchronized void adopt(Link link) {
+        if (!timer.isShutdown() && current.compareAndSet(null, link)) {
+            connectedAt = System.nanoTime();
+            if (!reported.isEmpty()) {
+                reported = "";
+                log.info("Redis answers again");
+            }
+        } else {
+            link.close();
+        }
+        Link inUse = current.get();
+        if (inUse != null) {
+            attempt.complete(inUse);
         }
     }
 

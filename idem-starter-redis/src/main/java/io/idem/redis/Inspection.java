@@ -34,6 +34,8 @@ record Inspection(
             link.masters().forEach(Link.Master::ping);
             return;
         }
+        // First, because it may take long, and what the masters say must be fresh.
+        Set<String> settled = replication.needsSentinelsWord() ? settledMasters() : null;
         Map<Link.Master, String> infos = new LinkedHashMap<>();
         List<Link.Master> masters = link.masters();
         boolean mayFailOver = settings.awaitReplicas() && (link.hasSentinel() || masters.size() > 1);
@@ -42,7 +44,7 @@ record Inspection(
             infos.values().forEach(Inspection::requireNoEviction);
         }
         if (settings.awaitReplicas()) {
-            replication.observe(infos, link.hasSentinel(), replication.needsSentinelsWord() ? settledMasters() : null);
+            replication.observe(infos, link.hasSentinel(), settled);
         }
     }
 

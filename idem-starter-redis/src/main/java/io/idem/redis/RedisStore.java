@@ -1,6 +1,7 @@
 package io.idem.redis;
 
 import io.idem.internal.store.RecordCache;
+import io.idem.internal.store.Rehearsal;
 import io.idem.internal.store.StoredForms;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
@@ -118,6 +119,13 @@ final class RedisStore implements RecordCache, AutoCloseable {
                 notDone.filter(record -> record.isInDoubt() && record.label().isCallIn(namespace)));
     }
 
+    void rehearse() {
+        Rehearsal.on(this);
+        if (index != null) {
+            index.rehearse();
+        }
+    }
+
     /** Reads every key, the first time that any node asks. */
     void buildIndex() {
         if (index != null) {
@@ -185,6 +193,7 @@ final class RedisStore implements RecordCache, AutoCloseable {
         String ours = prefixText.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "?".repeat(ID_LENGTH);
         return redis.send(Link::masters).stream()
                 .flatMap(master -> Link.Page.all(cursor -> redis.send(link -> master.scan(cursor, ours))))
+                .filter(key -> !RunningIndex.isOneOfItsKeys(key))
                 .flatMap(key -> find(idOf(key), unlessDone).stream());
     }
 

@@ -4,7 +4,6 @@ import io.idem.IdempotencySetupException;
 import io.idem.internal.config.Daemons;
 import io.idem.internal.config.Durations;
 import io.idem.internal.store.RecordCache;
-import io.idem.internal.store.Rehearsal;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoreException;
 import java.time.Duration;
@@ -61,7 +60,7 @@ public final class RedisStoreAutoConfiguration {
         Throwable failure = connector.start();
         try {
             if (failure == null) {
-                Rehearsal.on(store);
+                store.rehearse();
             }
         } catch (StoreException e) {
             failure = e;

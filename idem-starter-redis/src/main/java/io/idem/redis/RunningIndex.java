@@ -3,6 +3,7 @@ package io.idem.redis;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -11,6 +12,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -23,6 +25,7 @@ final class RunningIndex {
     /** Each node writes to one of them, which spreads them over a cluster. */
     private static final int SETS = 16;
 
+    private static final Pattern KEY = Pattern.compile("running:(\\d+|built)\\z");
     private static final int OWNER_LENGTH = 16;
     private static final int MOST_REMOVED_AT_ONCE = 100;
     private static final byte[] NONE = {};
@@ -83,6 +86,19 @@ final class RunningIndex {
                 Script.CHANGE_SET,
                 own,
                 Stream.concat(Stream.of(entry(key, owner)), removed).toArray(byte[][]::new));
+    }
+
+    /** Sends each kind of command, so that a server which would refuse one does so at the start. */
+    void rehearse() {
+        byte[] entry = entry(RecordFormat.utf8(prefix + "rehearsal"), new byte[OWNER_LENGTH]);
+        redis.eval(Script.CHANGE_SET, own, entry);
+        redis.eval(Script.READ_SET, own, RecordFormat.utf8("0"));
+        redis.eval(Script.CHANGE_SET, own, NONE, entry);
+    }
+
+    /** That of an application with a longer prefix can have the length of a record's key. */
+    static boolean isOneOfItsKeys(byte[] key) {
+        return KEY.matcher(new String(key, StandardCharsets.ISO_8859_1)).find();
     }
 
     /** Runs the work that adds the older records, unless some node has. */

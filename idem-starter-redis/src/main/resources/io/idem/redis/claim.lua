@@ -11,10 +11,10 @@ end
 if ARGV[5] == '1' and not value then
   return {}
 end
--- The record takes the token's place: getting the token, deleting it and taking the lock are one write.
-created = now
-write(RUNNING, ARGV[1], now + ARGV[2], ARGV[4], ARGV[3])
 if KEYS[2] then
   redis.call('SADD', KEYS[2], KEYS[1] .. ARGV[1])
 end
+-- The record takes the token's place: getting the token, deleting it and taking the lock are one write.
+created = now
+write(RUNNING, ARGV[1], now + ARGV[2], ARGV[4], ARGV[3])
 return {now}

@@ -1,6 +1,7 @@
 package io.idem.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.idem.internal.key.Digest;
@@ -80,6 +81,27 @@ class RunningIndexTest {
             assertThat(store.findInDoubt("tests", 10))
                     .extracting(StoredRecord::id)
                     .containsExactlyInAnyOrder(repeated.id(), forgotten.id());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-sadd", "-srem", "-sscan"})
+    void aUserWhoMayNotKeepTheIndexDoesNotStart(String rule) {
+        try (RedisServer server = RedisServer.start()) {
+            server.command("ACL", "SETUSER", "default", rule);
+
+            assertThatThrownBy(() -> start(server)).hasMessageContaining("Redis refuses idem");
+        }
+    }
+
+    @Test
+    void theIndexOfAnApplicationWithALongerPrefixIsNotTakenForARecord() {
+        try (RedisServer server = RedisServer.start();
+                ConfigurableApplicationContext node = start(server)) {
+            server.command("SADD", "idem:payment-service-v2:running:built", "yes");
+
+            assertThat(node.getBean(RedisStore.class).erase("tests", "anna", record -> true))
+                    .isEmpty();
         }
     }
 

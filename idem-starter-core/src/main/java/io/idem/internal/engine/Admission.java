@@ -253,6 +253,12 @@ final class Admission {
         return done;
     }
 
+    void expectFullerResult() {
+        if (redis != null) {
+            redis.waitForCopies();
+        }
+    }
+
     /** Leaves Redis once the record is settled, and the lock once the outermost transaction has ended as well. */
     CompletableFuture<?> leaveAfter(CompletableFuture<?> settled) {
         CompletableFuture<?> left = settled.whenComplete((result, failure) -> leaveRedis());

@@ -20,7 +20,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -56,8 +55,8 @@ public final class CallContext {
     private final List<String> earlierEffects = new ArrayList<>(0);
     private final Set<String> stepKeys = ConcurrentHashMap.newKeySet(1);
 
-    /** Whether the record is known to outlast the transaction: it is in it, and that has reached its commit. */
-    private volatile BooleanSupplier recordIsSafe = () -> true;
+    /** Set if the record is in the call's transaction. */
+    private volatile @Nullable TransactionalClaim joined;
 
     private volatile @Nullable Transaction lastEnded;
     private volatile boolean carried;
@@ -174,7 +173,14 @@ public final class CallContext {
     }
 
     void heldIn(TransactionalClaim record) {
-        recordIsSafe = record::outlastsTransaction;
+        joined = record;
+    }
+
+    void beforeCommitByHand() {
+        TransactionalClaim record = joined;
+        if (record != null) {
+            record.beforeCommitByHand();
+        }
     }
 
     /** Marks the call durably, unless its record needs no help to show that it may have done this. */
@@ -185,7 +191,8 @@ public final class CallContext {
     }
 
     boolean needsMarks() {
-        return asks(Fate::needsMarks) && !recordIsSafe.getAsBoolean();
+        TransactionalClaim record = joined;
+        return asks(Fate::needsMarks) && record != null && !record.outlastsTransaction();
     }
 
     /** Returns the name of the effect that the failure shows, if it shows one that no watcher has seen. */

@@ -44,6 +44,13 @@ public record Frame(
         call.note(Fact.UNFOLLOWED);
     }
 
+    /** Called before any connection commits on this thread. */
+    public void beforeCommit() {
+        for (Frame frame = this; frame != null; frame = frame.outer) {
+            frame.call.beforeCommitByHand();
+        }
+    }
+
     /** What is known about the innermost call's writes and requests. */
     public Effects effects() {
         return call.effects;

@@ -106,7 +106,12 @@ final class RedisShortcut {
         }
     }
 
-    /** The same for another call's record, which the attempt has met in the table. */
+    /** For a result that a fuller one may replace: once its caller has seen that, Redis must not have the first. */
+    void waitForCopies() {
+        settlesOn(Pace.SLOW);
+    }
+
+    /** Copies another call's record, which the attempt has met in the table. */
     void copy(StoredRecord found) {
         if (found.state() == StoredRecord.State.DONE) {
             Duration left = Duration.between(found.readAt(), found.expiresAt());

@@ -60,6 +60,9 @@ record Settling(Engine engine, GuardedCall call, CallContext context, Admission 
         Fate fate = context.fate(first, last, outcome);
         boolean stays = fate == Fate.IN_DOUBT || fate == Fate.UNFINISHED;
         Settlement settlement = new Settlement(fate, last.result(), stays ? context.noteFor(fate) : null);
+        if (last.fullerResult() != null) {
+            admission.expectFullerResult();
+        }
         boolean done = admission.apply(mode, settlement);
 
         // After a commit that got no answer, the mark must speak for a record that may not be there.

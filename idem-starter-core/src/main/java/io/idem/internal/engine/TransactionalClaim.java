@@ -107,6 +107,13 @@ final class TransactionalClaim implements Mode {
         }
     }
 
+    /** The method's own code is about to commit, maybe this transaction, which would end a reservation. */
+    void beforeCommitByHand() {
+        if (reservedIn != null && transaction.isActive()) {
+            beforeCommit();
+        }
+    }
+
     /** False if the record has its row already. */
     private boolean inserted(Claim terms, State state, @Nullable Bytes result) {
         if (reservedIn == null) {

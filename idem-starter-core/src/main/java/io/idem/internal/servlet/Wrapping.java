@@ -7,7 +7,13 @@ import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 import org.springframework.web.util.ContentCachingRequestWrapper;
 
@@ -43,7 +49,7 @@ record Wrapping(GuardedRequest kept, HttpServletRequest passedOn) {
             return around(request);
         }
         if (!hasBeenRead(outermost.getRequest())) {
-            return beneath(outermost);
+            return beneathOwnBody(outermost);
         }
         ServletInputStream first = outermost.getInputStream();
         boolean servesItAnew = outermost.getInputStream() != first;
@@ -59,6 +65,34 @@ record Wrapping(GuardedRequest kept, HttpServletRequest passedOn) {
         GuardedRequest kept = new GuardedRequest((HttpServletRequest) outermost.getRequest());
         outermost.setRequest(kept);
         return new Wrapping(kept, outermost);
+    }
+
+    /**
+     * Many wrappers read from their own reference to the request, and so would go past idem's wrapper, which would then
+     * take every body for an empty one. Such a reference is moved as the inherited one is.
+     */
+    private static Wrapping beneathOwnBody(HttpServletRequestWrapper outermost) {
+        List<Field> references = new ArrayList<>();
+        ReflectionUtils.doWithFields(
+                outermost.getClass(),
+                field -> {
+                    Object value = field.get(outermost);
+                    if (value == outermost.getRequest() || value instanceof InputStream) {
+                        references.add(field);
+                    }
+                },
+                field -> field.getDeclaringClass() != ServletRequestWrapper.class
+                        && !Modifier.isStatic(field.getModifiers())
+                        && field.trySetAccessible());
+        for (Field field : references) {
+            if (!ServletRequest.class.isAssignableFrom(field.getType())
+                    || !field.getType().isAssignableFrom(GuardedRequest.class)) {
+                return around(outermost);
+            }
+        }
+        Wrapping wrapping = beneath(outermost);
+        references.forEach(field -> ReflectionUtils.setField(field, outermost, wrapping.kept));
+        return wrapping;
     }
 
     private static boolean hasBeenRead(ServletRequest request) throws IOException {

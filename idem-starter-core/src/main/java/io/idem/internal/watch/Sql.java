@@ -32,6 +32,8 @@ record Sql(List<String> writes, boolean isSingle, boolean commits) {
                     + "|(?<!for |key |do |then |on )update\\s++(?:(?:ignore|low_priority)\\s++)*+|into\\s++(?!@))(?:only\\s++)?(?!values\\b)"
                     + NAME);
 
+    private static final Pattern END = Pattern.compile("end( work| transaction)?( and( no)? chain)?");
+    private static final Pattern BLOCK = Pattern.compile("\\bbegin\\b(?!( work| transaction)? ?;)");
     private static final Pattern FIRST_WORD = Pattern.compile("[a-z]++");
     private static final Pattern FUNCTION = Pattern.compile(NAME + "\\s*+\\(");
     private static final Pattern FUNCTION_AS_TABLE = Pattern.compile("\\b(?:from|join)\\s++" + NAME + "\\s*+\\(");
@@ -79,6 +81,7 @@ record Sql(List<String> writes, boolean isSingle, boolean commits) {
                 .replaceAll("\\s++", " ");
         List<String> writes = new ArrayList<>();
         List<String> verbs = new ArrayList<>();
+        boolean commits = false;
         for (String statement : StringUtils.tokenizeToStringArray(bare, ";")) {
             String verb = FIRST_WORD
                     .matcher(statement)
@@ -87,10 +90,14 @@ record Sql(List<String> writes, boolean isSingle, boolean commits) {
                     .map(MatchResult::group)
                     .orElse("statement");
             verbs.add(verb);
-            writes.addAll(writesOf(verb, statement));
+            // PostgreSQL's other word for a commit, unless it closes a block.
+            boolean ends =
+                    END.matcher(statement).matches() && !BLOCK.matcher(bare).find();
+            commits |= ends || verb.equals("commit");
+            writes.addAll(ends ? List.of() : writesOf(verb, statement));
         }
         boolean single = verbs.size() == 1 && (QUERIES.contains(verbs.get(0)) || PLAIN_WRITES.contains(verbs.get(0)));
-        return new Sql(writes.stream().distinct().toList(), single, verbs.contains("commit"));
+        return new Sql(writes.stream().distinct().toList(), single, commits);
     }
 
     private static List<String> writesOf(String verb, String statement) {

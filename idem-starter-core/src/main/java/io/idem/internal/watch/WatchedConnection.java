@@ -150,6 +150,10 @@ final class WatchedConnection implements Forwarding.Watcher {
 
     @Nullable
     Object commit(GuardedCall.Body commit) throws Throwable {
+        Frame frame = statements.frame();
+        if (frame != null) {
+            frame.beforeCommit();
+        }
         if (pending.isEmpty()) {
             return commit.run();
         }

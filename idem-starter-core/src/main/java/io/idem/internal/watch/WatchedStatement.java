@@ -64,7 +64,13 @@ final class WatchedStatement implements Forwarding.Watcher {
         String text = arguments.length > 0 && arguments[0] instanceof String given
                 ? given
                 : prepared != null ? prepared : batched;
-        if (text == null || frame.ignoresWrites()) {
+        if (text == null) {
+            return execute(call, null, false);
+        }
+        if (frame.ignoresWrites()) {
+            if (connection.statements.read(text).commits()) {
+                frame.beforeCommit();
+            }
             return execute(call, null, false);
         }
         Statements.Reading sql = connection.statements.read(text);

@@ -114,4 +114,15 @@ class SqlTest {
         assertThat(new Harmless(List.of(), List.of(pattern)).isTable("shop.audit_log"))
                 .isEqualTo(matches);
     }
+
+    @Test
+    void endCommitsUnlessItClosesABlock() {
+        assertThat(List.of("END", "end work;", "BEGIN; UPDATE a SET b = 1; END"))
+                .allMatch(text -> Sql.of(text).commits());
+        assertThat(List.of(
+                        "BEGIN NOT ATOMIC UPDATE a SET b = 1; END",
+                        "BEGIN pay(1); END;",
+                        "SELECT CASE WHEN a THEN 1 END"))
+                .noneMatch(text -> Sql.of(text).commits());
+    }
 }

@@ -10,14 +10,25 @@ import io.idem.Idempotent;
 import io.idem.internal.store.RecordCache;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
+import io.idem.tests.support.Reply;
+import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
 import io.idem.testservers.RedisServer;
 import io.idem.testservers.TcpProxy;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.web.error.ErrorAttributeOptions;
+import org.springframework.boot.web.servlet.error.DefaultErrorAttributes;
+import org.springframework.boot.web.servlet.error.ErrorAttributes;
+import org.springframework.context.annotation.Bean;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.context.request.WebRequest;
 
 /** Two nodes with Redis before their table. */
 class CopiesTest {
@@ -105,6 +116,40 @@ class CopiesTest {
             // Its claim follows the copy on one connection.
             await().pollDelay(Duration.ofMillis(50)).until(() -> true);
             assertThat(node.bean(Shop.class).order(key, () -> {})).isNotEqualTo(first);
+        }
+    }
+
+    @Test
+    void anErrorPageIsInRedisWhenItsCallerSeesIt() {
+        try (Node node = Node.on(Setup.BOTH).start(SoldOut.class)) {
+            for (int call = 0; call < 50; call++) {
+                Request request = node.post("/sold-out").key(Keys.fresh());
+                Reply first = request.send().is("410");
+
+                request.send().replays(first);
+            }
+        }
+    }
+
+    @RestController
+    static class SoldOut {
+
+        @PostMapping("/sold-out")
+        @Idempotent
+        void order(HttpServletResponse response) throws IOException {
+            response.sendError(410);
+        }
+
+        /** Slow enough for a batch of copies to leave meanwhile. */
+        @Bean
+        ErrorAttributes errorAttributes() {
+            return new DefaultErrorAttributes() {
+                @Override
+                public Map<String, Object> getErrorAttributes(WebRequest request, ErrorAttributeOptions options) {
+                    await().pollDelay(Duration.ofMillis(15)).until(() -> true);
+                    return Map.of("incident", Keys.fresh());
+                }
+            };
         }
     }
 

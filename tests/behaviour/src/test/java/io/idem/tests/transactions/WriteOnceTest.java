@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.Idempotent;
@@ -14,6 +13,7 @@ import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
+import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -23,7 +23,11 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -107,22 +111,40 @@ class WriteOnceTest {
         assertThat(runs).hasValue(0);
     }
 
-    @Test
-    void aCommitByHandInTheMiddleLetsNoRepeatIn() {
+    @ParameterizedTest
+    @ValueSource(strings = {"COMMIT", "END", "SELECT 1; end transaction", "commit()"})
+    void aCommitByHandLetsNoRepeatInEvenBeforeAnyWrite(String how) {
         String key = Keys.fresh();
 
         assertThatIllegalStateException()
-                .isThrownBy(() -> shop.order(key, () -> {
-                    jdbc.execute("COMMIT");
+                .isThrownBy(() -> shop.withoutWrites(key, () -> {
+                    jdbc.execute((Connection connection) -> {
+                        if (how.equals("commit()")) {
+                            connection.commit();
+                        } else {
+                            jdbc.execute(how);
+                        }
+                        return null;
+                    });
                     assertThatThrownBy(() -> Threads.start(
-                                            () -> other.bean(Shop.class).withoutWaiting(key, () -> {}))
+                                            () -> other.bean(Shop.class).order(key, () -> {}))
                                     .join())
-                            .hasCauseInstanceOf(InFlight.class);
+                            .hasCauseInstanceOf(OutcomeUnknown.class);
                     throw new IllegalStateException();
                 }));
 
-        assertThatExceptionOfType(OutcomeUnknown.class).isThrownBy(() -> shop.order(key, () -> {}));
-        assertThat(node.effects(key)).isOne();
+        assertThat(node.effects(key)).isZero();
+    }
+
+    @Test
+    void aCommitOfAnotherTransactionLeavesTheReservationAlone() {
+        String key = Keys.fresh();
+        TransactionTemplate apart = new TransactionTemplate(node.bean(PlatformTransactionManager.class));
+        apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+
+        shop.order(key, () -> apart.executeWithoutResult(status -> jdbc.execute("SELECT 1")));
+
+        assertThat(writes(key)).containsExactly("INSERT done");
     }
 
     @Test
@@ -190,10 +212,11 @@ class WriteOnceTest {
             return order(key, work);
         }
 
-        @Idempotent(name = "order", key = "#key", fingerprint = "#key", waitFor = "0s")
+        @Idempotent(name = "order", key = "#key", fingerprint = "#key")
         @Transactional
-        String withoutWaiting(String key, Runnable work) {
-            return order(key, work);
+        String withoutWrites(String key, Runnable work) {
+            work.run();
+            return key;
         }
     }
 }
