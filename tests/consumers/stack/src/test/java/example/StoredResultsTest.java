@@ -15,6 +15,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.context.annotation.Bean;
+import org.springframework.data.redis.connection.DataType;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -158,6 +160,7 @@ class StoredResultsTest {
     private static String everythingStored(Node node, Setup setup) {
         List<Object> values = new ArrayList<>();
         if (setup.hasTable()) {
+            node.awaitCopies();
             node.bean(JdbcTemplate.class)
                     .queryForList("SELECT * FROM idem_record")
                     .forEach(row -> values.addAll(row.values()));
@@ -166,7 +169,11 @@ class StoredResultsTest {
             String ours = node.context().getEnvironment().getProperty("idem.redis.key-prefix") + "*";
             redis.keyCommands()
                     .keys(ours.getBytes(UTF_8))
-                    .forEach(name -> values.add(redis.stringCommands().get(name)));
+                    .forEach(name -> values.addAll(
+                            redis.keyCommands().type(name) == DataType.SET
+                                    ? redis.setCommands().sMembers(name)
+                                    : Collections.singleton(
+                                            redis.stringCommands().get(name))));
         }
         return values.stream()
                 .map(value -> value instanceof byte[] bytes

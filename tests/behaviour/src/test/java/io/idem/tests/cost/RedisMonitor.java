@@ -1,15 +1,14 @@
 package io.idem.tests.cost;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static org.awaitility.Awaitility.await;
 
 import io.idem.tests.support.Keys;
+import io.idem.tests.support.Node;
 import io.idem.testservers.RedisServer;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.Socket;
-import java.time.Duration;
 
 /** Counts the commands that clients send to a server, as the server reports them. */
 final class RedisMonitor implements AutoCloseable {
@@ -27,20 +26,9 @@ final class RedisMonitor implements AutoCloseable {
         lines.readLine();
     }
 
-    /** Waits until every claim has become a copy, or has gone. */
-    static void awaitCopies(RedisServer server) {
-        await().pollInterval(Duration.ofMillis(10))
-                .until(() -> server.command("EVAL_RO", """
-                for _, key in ipairs(redis.call('KEYS', '*')) do
-                  if redis.pcall('GETRANGE', key, 1, 1) == 'r' then return 1 end
-                end
-                return 0
-                """, "0").equals("0"));
-    }
-
     /** How many have come since the last time, with the copies that were on their way. */
     int take() throws IOException {
-        awaitCopies(server);
+        Node.awaitCopies(server, "");
         String mark = Keys.fresh();
         server.command("ECHO", mark);
         int commands = 0;

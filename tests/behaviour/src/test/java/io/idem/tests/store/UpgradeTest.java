@@ -38,7 +38,7 @@ class UpgradeTest {
             }
             String token = Request.post(old.port(), "/idem/tokens/form").send().member("token");
             Reply first = rig.post("/token", token).send().is("201");
-            old.post("/token", token).send().replays(first);
+            Rig.settled(old.post("/token", token)).replays(first);
             old.post("/token", rig.token()).send().is("201");
 
             whatStandsHoldsTheOldNodeBack(old, rig);
@@ -68,7 +68,10 @@ class UpgradeTest {
             pause.awaitReached();
             old.post(path, ours).send().is("409 in-flight");
             pause.release();
-            rig.assertReplays(old.post(path, ours), ours, here.join().is("201"));
+            Reply first = here.join().is("201");
+            // The old node takes any claim in Redis for a running call, until its copy has arrived.
+            Rig.settled(old.post(path, ours)).replays(first);
+            assertThat(rig.rows(ours)).isOne();
         }
     }
 
@@ -82,7 +85,7 @@ class UpgradeTest {
 
                 String ours = Keys.fresh();
                 Reply here = rig.post(path, ours).send().is("200");
-                old.post(path, ours).send().replays(here);
+                Rig.settled(old.post(path, ours)).replays(here);
             }
         }
         String both = Keys.fresh();
