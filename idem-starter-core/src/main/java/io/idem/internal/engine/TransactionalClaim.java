@@ -3,6 +3,7 @@ package io.idem.internal.engine;
 import io.idem.internal.engine.Transaction.Outcome;
 import io.idem.internal.rules.Ending;
 import io.idem.internal.rules.Fate;
+import io.idem.internal.rules.Note;
 import io.idem.internal.store.TableStore;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
@@ -171,7 +172,7 @@ final class TransactionalClaim implements Mode {
         if (outcome == Outcome.ROLLED_BACK || givenBack) {
             boolean freeAlready =
                     settlement.fate() == Fate.FREED && (previousOwner == null || outcome == Outcome.COMMITTED);
-            return !freeAlready && afterwards.applyIf(this::claimAgain, settlement);
+            return !freeAlready && afterwards.applyIf(() -> claimAgain(settlement.note()), settlement);
         }
         if (completedWith != null && Objects.equals(settlement.result(), completedWith.result())) {
             return outcome == Outcome.COMMITTED;
@@ -180,14 +181,16 @@ final class TransactionalClaim implements Mode {
     }
 
     /** The claim, or the take-over, has gone with the transaction. False if a repeat has got there first. */
-    private boolean claimAgain() {
-        ClaimResult result = Lease.whileBusy(() -> store.claim(claim));
+    private boolean claimAgain(@Nullable Note note) {
+        // With its note at once: a crash before the next write would leave a call in doubt that is only unfinished.
+        Claim noted = claim.withNote(note == null ? null : note.toBytes());
+        ClaimResult result = Lease.whileBusy(() -> store.claim(noted));
         if (result instanceof ClaimResult.Busy) {
             throw StoreException.notApplied("A repeat holds the record in its transaction", null);
         }
         return result instanceof ClaimResult.Won
                 || (result instanceof ClaimResult.Found found
                         && found.record().owner().equals(previousOwner)
-                        && store.takeOver(claim, found.record().owner()));
+                        && store.takeOver(noted, found.record().owner()));
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.idem.Idempotency;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.Idempotent;
@@ -45,9 +46,10 @@ class WriteOnceTest {
     @BeforeAll
     void logWrites() {
         jdbc.execute("""
-                CREATE TABLE written (number SERIAL, idem_key TEXT, how TEXT);
+                CREATE TABLE written (number SERIAL, idem_key TEXT, how TEXT, bare BOOLEAN);
                 CREATE FUNCTION log() RETURNS trigger LANGUAGE plpgsql AS $$
-                BEGIN INSERT INTO written (idem_key, how) VALUES (NEW.idem_key, TG_OP || ' ' || NEW.state); RETURN NULL; END $$;
+                BEGIN INSERT INTO written (idem_key, how, bare)
+                VALUES (NEW.idem_key, TG_OP || ' ' || NEW.state, NEW.operation = 'order' AND NEW.result IS NULL); RETURN NULL; END $$;
                 CREATE TRIGGER log AFTER INSERT OR UPDATE ON idem_record FOR EACH ROW EXECUTE FUNCTION log()
                 """);
     }
@@ -161,6 +163,21 @@ class WriteOnceTest {
                                     .join()));
         }
         assertThat(node.effects(key)).isOne();
+    }
+
+    /** A crash just after such a write would leave the call in doubt, though only a step stands. */
+    @Test
+    void theRecordOfACallThatRollsBackAfterAStepIsNeverWrittenWithoutItsNote() {
+        String key = Keys.fresh();
+
+        assertThatIllegalStateException()
+                .isThrownBy(() -> shop.order(key, () -> {
+                    node.bean(Idempotency.class).step("charge", String.class).run(stepKey -> "charged");
+                    throw new IllegalStateException();
+                }));
+
+        assertThat(jdbc.queryForList("SELECT bare FROM written WHERE idem_key = ?", Boolean.class, key))
+                .containsOnly(false);
     }
 
     @Test
