@@ -3,7 +3,6 @@ package io.idem.internal.aop;
 import io.idem.IdempotencyException;
 import io.idem.internal.engine.Flavour;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.aopalliance.aop.Advice;
@@ -60,7 +59,7 @@ final class BreakerBypass {
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
         // An earlier try's refusal does not speak for this one.
         call.setUserAttribute(CARRIED, null);
-        Signature signature = signatureOf(call, guards, beanClass);
+        Signature signature = guards.ofAdvised(call.getMethod(), beanClass).signature;
         try {
             return signature.isReactive() ? Reactive.pickUp(call, signature, call.proceed()) : call.proceed();
         } catch (Throwable thrown) {
@@ -77,10 +76,6 @@ final class BreakerBypass {
         return carries;
     }
 
-    private static Signature signatureOf(MethodInvocation call, Guards guards, Class<?> beanClass) {
-        return Objects.requireNonNull(guards.find(call.getMethod(), beanClass)).signature;
-    }
-
     @SuppressWarnings("FutureReturnValueIgnored") // It goes to the method's caller.
     private static @Nullable Object deliver(MethodInvocation invocation, Guards guards, Class<?> beanClass)
             throws Throwable {
@@ -90,7 +85,7 @@ final class BreakerBypass {
         if (call.getUserAttribute(CARRIED) instanceof Throwable carried) {
             throw carried;
         }
-        Signature signature = signatureOf(call, guards, beanClass);
+        Signature signature = guards.ofAdvised(call.getMethod(), beanClass).signature;
         if (signature.isReactive()) {
             return Reactive.deliver(call, signature, value);
         }

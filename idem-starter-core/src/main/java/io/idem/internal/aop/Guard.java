@@ -80,6 +80,11 @@ public final class Guard {
         return key == null && annotation.source() != KeySource.CONTENT;
     }
 
+    /** Whether a request on these terms that sends no key has nothing to be guarded by. */
+    public boolean letsKeylessPass(HttpCall.Terms terms) {
+        return !terms.required() && takesClientKey() && annotation.lock().isBlank();
+    }
+
     /** Whether it is a service's method, whose key comes from whichever request leads to it. */
     boolean takesKeyFromCurrentRequest() {
         return takesClientKey() && !handler;

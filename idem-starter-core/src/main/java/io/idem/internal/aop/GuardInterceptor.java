@@ -5,7 +5,6 @@ import io.idem.internal.engine.GuardedCall;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -76,7 +75,7 @@ final class GuardInterceptor implements MethodInterceptor {
     }
 
     private Guarded look(Method method) {
-        Guard guard = Objects.requireNonNull(guards.find(method, beanClass));
+        Guard guard = guards.ofAdvised(method, beanClass);
         return new Guarded(
                 guard, Placement.of(guard.signature, List.of(proxy.getAdvisors()), proxy.indexOf(this), beanClass));
     }

@@ -9,6 +9,7 @@ import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -66,6 +67,11 @@ public final class Guards {
         }
         Guard guard = guards.get(method);
         return guard != null ? guard : guards.get(AopUtils.getMostSpecificMethod(method, beanClass));
+    }
+
+    /** For advice, which stands only around guarded methods. */
+    Guard ofAdvised(Method method, Class<?> beanClass) {
+        return Objects.requireNonNull(find(method, beanClass));
     }
 
     public boolean isUnderWebFlux() {

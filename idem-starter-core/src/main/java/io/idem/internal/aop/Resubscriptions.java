@@ -1,7 +1,6 @@
 package io.idem.internal.aop;
 
 import io.idem.internal.engine.Flavour;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Advisor;
@@ -27,7 +26,7 @@ final class Resubscriptions {
             String advice = advisor.getAdvice().getClass().getName();
             if (!(advisor instanceof GuardAdvisor) && !advice.startsWith("org.springframework.aop.")) {
                 proxy.addAdvisor(i, new GuardAdvisor(guards, call -> {
-                    Signature signature = Objects.requireNonNull(guards.find(call.getMethod(), beanClass)).signature;
+                    Signature signature = guards.ofAdvised(call.getMethod(), beanClass).signature;
                     return signature.isReactive()
                             ? around((ProxyMethodInvocation) call, Flavour.of(signature.reactiveType()))
                             : call.proceed();

@@ -18,9 +18,7 @@ public record Route(String method, String pattern) {
 
     /** A handler's default operation name. It is in every record id, so it leaves out all that a refactoring changes. */
     public String name() {
-        if (pattern.indexOf('{') < 0 && pattern.indexOf('}') < 0) {
-            return method + ' ' + pattern;
-        }
+
         StringBuilder name = new StringBuilder(method).append(' ');
         int depth = 0;
         for (int i = 0; i < pattern.length(); i++) {

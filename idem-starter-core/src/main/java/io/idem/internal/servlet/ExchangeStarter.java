@@ -49,11 +49,7 @@ public record ExchangeStarter(
 
     /** A request that need not have a key, and has none, is spared the buffers and their limits. */
     private boolean runsUnguarded(Guard guard, Terms terms, HttpServletRequest request) {
-        return !terms.required()
-                && guard.takesClientKey()
-                && guard.annotation.lock().isBlank()
-                && request.getHeader(terms.header()) == null
-                && !mayHaveKeyField(request);
+        return guard.letsKeylessPass(terms) && request.getHeader(terms.header()) == null && !mayHaveKeyField(request);
     }
 
     /** Asking for a form's field would take its bytes from a handler that reads them, so that is left until later. */

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.Forms;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.ServletRequest;
@@ -14,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
-import org.springframework.util.StringUtils;
 import org.springframework.web.util.ContentCachingRequestWrapper;
 
 /**
@@ -40,8 +40,7 @@ record Wrapping(GuardedRequest kept, HttpServletRequest passedOn) {
                 || request.getDispatcherType() != DispatcherType.REQUEST) {
             return around(request);
         }
-        if (!SERVES_OWN_BODY.get(outermost.getClass())
-                || StringUtils.startsWithIgnoreCase(request.getContentType(), "multipart/")) {
+        if (!SERVES_OWN_BODY.get(outermost.getClass()) || Forms.isMultipart(request.getContentType())) {
             return beneath(outermost);
         }
         if (ServletForms.isForm(request)) {

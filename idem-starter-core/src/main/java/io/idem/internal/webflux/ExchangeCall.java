@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DefaultDataBufferFactory;
 import org.springframework.http.HttpEntity;
 import org.springframework.http.HttpHeaders;
-import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.web.reactive.HandlerResult;
 import org.springframework.web.server.ResponseStatusException;
@@ -232,8 +231,7 @@ final class ExchangeCall implements Results {
 
         @Override
         protected int status() {
-            return Objects.requireNonNullElse(exchange.getResponse().getStatusCode(), HttpStatus.OK)
-                    .value();
+            return HeldResponse.statusOf(exchange.getResponse());
         }
 
         @Override

@@ -158,9 +158,7 @@ final class GuardedExchange implements HttpCall {
         if (handled != null && dispatch.isIdemsToAnswer(exchange, handler, handled)) {
             return Mono.error(handled);
         }
-        return call == null && HeldResponse.headOf(exchange.getResponse()).status() == 400
-                ? refuseUnboundRepeat()
-                : replay();
+        return call == null && HeldResponse.statusOf(exchange.getResponse()) == 400 ? refuseUnboundRepeat() : replay();
     }
 
     /** Its call is done, and an error would say that it is not. Without arguments, method security cannot allow a replay. */

@@ -82,11 +82,11 @@ public record GuardingAdapter(
         HandlerMethod controller = handler instanceof HandlerMethod own ? own : null;
         Guard advised = controller == null ? null : handlers.guardOf(controller);
         boolean forwarded = handler.getClass().getName().equals(GATEWAY);
-        if (forwarded && handlers.ruleFor(method, path) == null) {
+        PathRule rule = controller != null ? null : handlers.ruleFor(method, path);
+        if (forwarded && rule == null) {
             // A gateway's routes match with and without it.
-            path = StringUtils.trimTrailingCharacter(path, '/');
+            rule = handlers.ruleFor(method, StringUtils.trimTrailingCharacter(path, '/'));
         }
-        PathRule rule = handlers.ruleFor(method, path);
         HttpCall.Terms terms = controller != null
                 ? handlers.of(controller, advised, method, path)
                 : rule == null ? null : rule.terms();
@@ -125,9 +125,7 @@ public record GuardingAdapter(
 
     /** A request that need not have a key, and has none, is spared the buffers and their limits. */
     private boolean runsUnguarded(Guard guard, HttpCall.Terms terms, KeptRequest request) {
-        return !terms.required()
-                && guard.takesClientKey()
-                && guard.annotation.lock().isBlank()
+        return guard.letsKeylessPass(terms)
                 && request.getHeaders().getFirst(terms.header()) == null
                 && !(request.mayHaveFields() && request.declaredLength() <= limits.requestBytes());
     }

@@ -30,9 +30,13 @@ final class HeldResponse extends AbstractServerHttpResponse {
         head.headers().forEach(getHeaders()::addAll);
     }
 
+    static int statusOf(ServerHttpResponse response) {
+        return Objects.requireNonNullElse(response.getStatusCode(), HttpStatus.OK)
+                .value();
+    }
+
     static Head headOf(ServerHttpResponse response) {
-        Head head = Head.empty(Objects.requireNonNullElse(response.getStatusCode(), HttpStatus.OK)
-                .value());
+        Head head = Head.empty(statusOf(response));
         response.getHeaders().forEach((name, values) -> head.headers().put(name, List.copyOf(values)));
         return head;
     }
