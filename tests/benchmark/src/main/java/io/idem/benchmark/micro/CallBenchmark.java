@@ -82,6 +82,7 @@ public class CallBenchmark {
 
     private Object post(String path, FilterChain chain) throws IOException, ServletException {
         MockHttpServletRequest request = new MockHttpServletRequest("POST", path);
+        request.setServletPath(path); // As a container does.
         request.addHeader(Orders.KEY, nextKey());
         request.setContentType("application/json");
         request.setContent(body);
