@@ -18,9 +18,8 @@ CREATE TABLE IF NOT EXISTS shop_order (
     cents         INT          NOT NULL,
     state         VARCHAR(10)  NOT NULL,
     placed_at     TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
-    placed_minute BIGINT,
     confirmed     BOOLEAN      NOT NULL,
-    CONSTRAINT one_order_a_minute UNIQUE (buyer, sku, placed_minute)
+    CONSTRAINT orders_of_a_buyer UNIQUE (buyer, sku, number)
 );
 
 CREATE TABLE IF NOT EXISTS payment (
@@ -29,6 +28,15 @@ CREATE TABLE IF NOT EXISTS payment (
     cents        INT         NOT NULL,
     applied      BOOLEAN     NOT NULL,
     refunded     BOOLEAN     NOT NULL
+);
+
+-- The payments and refunds that the shop has asked the provider for.
+CREATE TABLE IF NOT EXISTS transfer_request (
+    order_number VARCHAR(26) NOT NULL,
+    payment      VARCHAR(64) NOT NULL,
+    status       VARCHAR(10) NOT NULL,
+    cents        INT         NOT NULL,
+    PRIMARY KEY (order_number, payment, status)
 );
 
 CREATE TABLE IF NOT EXISTS outbox (

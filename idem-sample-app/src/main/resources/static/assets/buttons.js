@@ -1,51 +1,54 @@
 import { action } from '/idem/idem.js';
-
-const problem = document.querySelector('#problem');
+import { read, refusal, reporting } from './page.js';
 
 /** A button is one action for as long as its page is shown, so its second click is a repeat of its first. */
-function onClick(button, request, done) {
+function onClick(button, work) {
     let send = action();
     button.hidden = false;
     addEventListener('pageshow', event => {
-        if (event.persisted) {
-            send = action();
-            button.disabled = false;
-        }
+        if (event.persisted) send = action();
     });
     button.addEventListener('click', async () => {
         button.disabled = true;
-        try {
-            const response = await request(send);
-            const body = await response.json();
-            if (response.ok) return await done(body);
-            say(body.detail ?? 'That did not work. Reload the page, and sign in again.');
-        } catch {
-            say('The shop did not answer. It is safe to click again.');
-        }
+        await reporting(button.parentElement, () => work(send));
         button.disabled = false;
     });
 }
 
-function say(text) {
-    problem.textContent = text;
-    problem.hidden = false;
+for (const button of document.querySelectorAll('[data-buy]')) {
+    const sku = button.dataset.buy;
+    onClick(button, async send => {
+        const response = await send('/api/orders', {
+            body: JSON.stringify({ sku, seen: 0 }),
+            headers: { 'Content-Type': 'application/json' },
+        });
+        const body = await read(response);
+        if (!response.ok && body.code !== 'order-again') throw refusal(body);
+        location.assign(response.ok ? `/orders/${body.number}` : `/checkout/again?sku=${sku}`);
+    });
 }
 
-for (const button of document.querySelectorAll('[data-buy]')) {
-    const body = JSON.stringify({ sku: button.dataset.buy });
-    onClick(
-        button,
-        send => send('/api/orders', { body, headers: { 'Content-Type': 'application/json' } }),
-        order => location.assign(`/orders/${order.number}`));
-}
+const { order, state } = document.querySelector('[data-order]')?.dataset ?? {};
 
 for (const button of document.querySelectorAll('[data-step]')) {
-    const order = `/api/orders/${button.closest('[data-order]').dataset.order}`;
-    onClick(button, send => send(`${order}/${button.dataset.step}`), async () => {
-        say('Waiting for the provider’s callback. If it is lost, the reconciliation finds the payment within a minute.');
-        while ((await (await fetch(order)).json()).state === 'CREATED') {
-            await new Promise(resolve => setTimeout(resolve, 500));
-        }
+    onClick(button, async send => {
+        const response = await send(`/api/orders/${order}/${button.dataset.step}`);
+        const body = await read(response);
+        if (!response.ok) throw refusal(body);
         location.reload();
     });
+}
+
+if (order) {
+    addEventListener('pageshow', event => event.persisted && location.reload());
+}
+
+if (state === 'PAYING') {
+    const watch = setInterval(async () => {
+        const now = await fetch(`/api/orders/${order}`).then(response => response.json()).catch(() => ({ state }));
+        if (now.state !== state) {
+            clearInterval(watch);
+            location.reload();
+        }
+    }, 500);
 }

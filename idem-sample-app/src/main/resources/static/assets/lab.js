@@ -1,4 +1,5 @@
 import { action } from '/idem/idem.js';
+import { chip, element, read, reporting } from './page.js';
 
 const pause = milliseconds => new Promise(resolve => setTimeout(resolve, milliseconds));
 const times = (count, step) => Promise.all(Array.from({ length: count }, step));
@@ -7,11 +8,13 @@ const times = (count, step) => Promise.all(Array.from({ length: count }, step));
 const MISHAPS = {
     clicks: {
         path: 'orders', request: 'Click', counts: ['order', 'order', 'orders'], annotation: '@Idempotent(waitFor = "10s")',
+        why: 'All five clicks carried one key. The first to arrive ran, and the others waited and got its answer.',
         // The helper would wait for each answer. These copies of its request do not.
         deliver: async (request, send) => (await times(5, (_, i) => pause(40 * i).then(() => send(request.clone()))))[0],
     },
     lost: {
         path: 'orders', request: 'Try', counts: ['order', 'order', 'orders'], annotation: '@Idempotent(waitFor = "10s")',
+        why: 'The answer was stored in the same commit as the order. The retry had the same key, and got that answer.',
         async deliver(request, send, log) {
             const response = await send(request);
             if (log.length > 1) return response;
@@ -21,13 +24,16 @@ const MISHAPS = {
     },
     charged: {
         path: 'payments', request: 'Try', counts: ['charge', 'charge', 'charges'], annotation: '@Idempotent, idempotency.step("charge", …)',
+        why: 'The charge is a step, so its result outlived the failure. The retry got that result, and only booked it.',
     },
     callbacks: {
         path: 'callbacks', request: 'Callback', counts: ['payment', 'payment', 'payments'], annotation: '@Idempotent(key = "#callback.id")',
+        why: 'The id in the callback is the key, so the provider need not send one. The other three got the first answer.',
         repeats: 4,
     },
     redelivery: {
         path: 'deliveries', request: 'Delivery', counts: ['points', 'credit', 'credits'], annotation: '@Idempotent(key = "#message.id", …)',
+        why: 'The id in the message is the key. The listener ran once, and the other deliveries were only acknowledged.',
         repeats: 3,
     },
 };
@@ -39,12 +45,10 @@ async function fire({ path, repeats = 1, deliver = (request, send) => send(reque
         const entry = { lost: true };
         request.headers.set('X-Attempt', log.push(entry));
         const response = await fetch(request);
-        if (response.status === 403) throw new Error('The session has ended');
-        const body = await response.clone().json();
+        const body = await read(response.clone());
         Object.assign(entry, {
             lost: false,
-            status: response.status,
-            replayed: response.headers.has('Idempotent-Replayed'),
+            response,
             text: response.ok ? Object.entries(body)[0].join(' ') : body.code ?? body.error ?? body.title,
         });
         return response;
@@ -55,18 +59,12 @@ async function fire({ path, repeats = 1, deliver = (request, send) => send(reque
     return log;
 }
 
-function element(tag, className, ...children) {
-    const made = Object.assign(document.createElement(tag), { className });
-    made.append(...children);
-    return made;
-}
-
-function answerCell({ lost, status, replayed, text }) {
+function answerCell({ lost, response, text }) {
     if (lost) return element('td', '', element('span', 'chip bad', 'lost'), ' ', element('span', 'quiet', 'no answer'));
-    const chip = replayed ? element('span', 'chip replay', `${status} replayed`) : element('span', status < 500 ? 'chip' : 'chip bad', status);
-    return element('td', '', chip, ' ', element('code', '', text));
+    return element('td', '', chip(response), ' ', element('code', '', text));
 }
 
+/** Returns the twin's verdict. */
 function show(section, mishap, log, rows) {
     const [kind, one, many] = mishap.counts;
     const isFirst = row => rows.every(other => other.kind !== row.kind || other.attempt >= row.attempt);
@@ -82,33 +80,32 @@ function show(section, mishap, log, rows) {
     const verdict = section.querySelector('.verdict');
     verdict.textContent = `${count} ${count === 1 ? one : many}`;
     verdict.className = `verdict ${count === 1 ? 'good' : 'bad'}`;
+    return verdict.textContent;
 }
 
 const buttons = document.querySelectorAll('[data-mishap]');
 const sections = [...document.querySelectorAll('.twin')];
-const problem = document.querySelector('#problem');
+const why = document.querySelector('#why');
 
 async function play(chosen) {
     const mishap = MISHAPS[chosen.dataset.mishap];
     const run = crypto.randomUUID();
     const logs = await Promise.all(sections.map(section => fire(mishap, run, section.id)));
-    const rows = await (await fetch(`/lab/${run}/rows`)).json();
-    sections.forEach((section, i) => show(section, mishap, logs[i], rows.filter(row => row.twin === section.id)));
+    const rows = await read(await fetch(`/lab/${run}/rows`));
+    const [without, guarded] = sections.map((section, i) => show(section, mishap, logs[i], rows.filter(row => row.twin === section.id)));
     document.querySelector('#guarded .annotation').textContent = mishap.annotation;
     buttons.forEach(button => button.setAttribute('aria-pressed', button === chosen));
+    why.replaceChildren(element('strong', '', `${without} without idem, and ${guarded} with it. `), mishap.why);
+    why.hidden = false;
+    why.parentElement.scrollIntoView({ block: 'nearest' });
 }
 
 let playing = false;
 buttons.forEach(button => button.addEventListener('click', async () => {
     if (playing) return;
-    playing = problem.hidden = true;
+    playing = true;
     button.setAttribute('aria-busy', 'true');
-    try {
-        await play(button);
-    } catch {
-        problem.textContent = 'The shop did not answer. Check that it is running, and reload this page.';
-        problem.hidden = false;
-    }
+    await reporting(button.parentElement, () => play(button));
     button.removeAttribute('aria-busy');
     playing = false;
 }));

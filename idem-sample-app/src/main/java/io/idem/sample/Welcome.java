@@ -18,7 +18,7 @@ record Welcome(Environment settings) {
                   curl -i localhost:%1$s/api/orders -u buyer1:demo -H 'Idempotency-Key: first' --json '{"sku":"mug"}'
 
                 Then try to break it: http://localhost:%1$s/lab
-                More in docs/shop.md. Ctrl+C stops the shop.
+                More in idem-sample-app/README.md. Ctrl+C stops the shop.
 
                 """, settings.getProperty("local.server.port"));
     }

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.idem.sample.order.OrderNumbers;
 import io.idem.sample.order.OrderState;
+import io.idem.sample.provider.Provider;
 import io.idem.sample.support.Client;
 import io.idem.sample.support.Client.Answer;
 import io.idem.sample.support.Crowd;
@@ -75,7 +76,8 @@ class RushTest {
                 .contains("Order this again?");
         buyer.order("mug", "look-alike");
         buyer.pay(order, "first", true);
-        buyer.pay(order, "second", true);
+        assertThat(buyer.get("/orders/" + order).body()).contains("pending");
+        shop.bean(Provider.class).charge("second", order, 1200, true);
 
         assertThat(shop.as("staff").post("/staff/queue/reconcile").status()).isEqualTo(302);
 

@@ -1,4 +1,5 @@
-// idem's browser helper. Loading it guards every <form data-idem="operation">; action() guards fetch.
+// idem's browser helper. Loading it guards every <form data-idem="operation">, and stops the rest of a double click
+// from landing on the next page. action() guards fetch.
 
 const KEY_FIELD = '_idem_key';
 const LONGEST_PAUSE = 60_000;
@@ -273,6 +274,72 @@ class GuardedForm {
     }
 }
 
+/**
+ * Clicks that follow each other closely on one spot are one wish. Once the page has changed under that spot, the rest of
+ * them would press something that the user has not seen.
+ */
+class Bursts {
+    /** Milliseconds and pixels between two clicks: a desktop's double click, and the width of a finger. */
+    static #PAUSE = 500;
+    static #REACH = 48;
+    /** A page that comes later than this after a click is not taken for its answer. */
+    static #LONGEST_LOAD = 10_000;
+    static #STORED = 'idem.burst';
+
+    /** Its spot and the control there, when it last went on, and whether it is stale: that control has left the spot. */
+    #burst;
+
+    /** Goes on with the burst of the page before. Clicks during the load reach no script, so its pause starts anew. */
+    resume(restored) {
+        const { x, y, date } = JSON.parse(Bursts.#storage(storage => storage.getItem(Bursts.#STORED)) ?? '{}');
+        Bursts.#storage(storage => storage.removeItem(Bursts.#STORED));
+        const goesOn = Date.now() - date < (restored ? Bursts.#PAUSE : Bursts.#LONGEST_LOAD);
+        this.#burst = goesOn ? { x, y, at: performance.now(), stale: true } : undefined;
+    }
+
+    /** Unlike a click, this also comes for a disabled button, and only once for a label and its field. */
+    pointer(event) {
+        const burst = this.#burstOf(event);
+        if (burst) {
+            burst.stale ||= !burst.control.contains(document.elementFromPoint(burst.x, burst.y));
+            this.#keep({ ...burst, at: event.timeStamp });
+        }
+    }
+
+    click(event) {
+        // A script's or the keyboard's.
+        if (!event.isTrusted || event.detail === 0) return;
+        if (this.#burstOf(event)?.stale && !event.target.closest('[data-idem-rapid]')) {
+            event.preventDefault();
+            event.stopImmediatePropagation();
+            return;
+        }
+        const { clientX: x, clientY: y, timeStamp: at } = event;
+        const pressed = document.elementFromPoint(x, y) ?? event.target;
+        this.#keep({ x, y, at, control: pressed.closest('a, button, label, summary, [role="button"]') ?? pressed });
+    }
+
+    #burstOf({ timeStamp, clientX, clientY }) {
+        const burst = this.#burst;
+        const isClose = burst && timeStamp - burst.at < Bursts.#PAUSE && Math.hypot(clientX - burst.x, clientY - burst.y) <= Bursts.#REACH;
+        return isClose ? burst : undefined;
+    }
+
+    #keep(burst) {
+        this.#burst = burst;
+        Bursts.#storage(storage => storage.setItem(Bursts.#STORED, JSON.stringify({ x: burst.x, y: burst.y, date: Date.now() })));
+    }
+
+    /** A browser that blocks cookies, or a sandboxed frame, throws. A burst then ends with its page. */
+    static #storage(use) {
+        try {
+            return use(sessionStorage);
+        } catch {
+            return undefined;
+        }
+    }
+}
+
 // There is no document where a bundler renders pages on a server.
 if (globalThis.document) {
     const eachForm = step => document.querySelectorAll('form[data-idem]').forEach(form => step(GuardedForm.of(form)));
@@ -285,4 +352,11 @@ if (globalThis.document) {
     // Firefox would restore the buttons as disabled.
     addEventListener('pagehide', () => eachForm(form => form.unlock()));
     eachForm(form => form.start());
+
+    const bursts = new Bursts();
+    addEventListener('pointerdown', event => bursts.pointer(event), { capture: true });
+    addEventListener('pointerup', event => bursts.pointer(event), { capture: true });
+    addEventListener('click', event => bursts.click(event), { capture: true });
+    addEventListener('pageshow', event => event.persisted && bursts.resume(true));
+    bursts.resume(false);
 }

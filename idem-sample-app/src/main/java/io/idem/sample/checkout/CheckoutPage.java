@@ -42,7 +42,7 @@ class CheckoutPage {
             @NotNull @Pattern(regexp = OrderNumbers.FORMAT) String number,
             @NotNull @Pattern(regexp = Product.SKU_FORMAT) String sku,
             @Min(1) @Max(99) int quantity,
-            @Nullable Boolean again) {}
+            @Nullable Integer seen) {}
 
     private final Products products;
     private final Ordering ordering;
@@ -63,6 +63,12 @@ class CheckoutPage {
         return form(request, HttpStatus.OK, "");
     }
 
+    /** Where "Buy now" leads a buyer who has such an order already. */
+    @GetMapping("/again")
+    ModelAndView askAgain(HttpServletRequest request, Principal buyer) {
+        return question(request, HttpStatus.OK, buyer);
+    }
+
     /** Post, redirect, get: a reload of the page that follows sends nothing. */
     @PostMapping
     @Idempotent(
@@ -72,9 +78,9 @@ class CheckoutPage {
             recover = "findOrder")
     @Transactional
     String submit(@Valid Form form, Principal buyer) {
-        Orders.Repeat repeat = Boolean.TRUE.equals(form.again()) ? Orders.Repeat.CONFIRMED : Orders.Repeat.ASK;
+        int seen = Objects.requireNonNullElse(form.seen(), 0);
         return "redirect:/orders/"
-                + ordering.place(form.number(), buyer, form.sku(), form.quantity(), repeat)
+                + ordering.place(form.number(), buyer, form.sku(), form.quantity(), seen)
                         .number();
     }
 
@@ -87,15 +93,11 @@ class CheckoutPage {
         return orders.find(number, buyer).map(order -> "redirect:/orders/" + order.number() + "?known");
     }
 
-    /** It has not. So the number is somebody else's, or another tab has ordered this product in this minute. */
+    /** It has not, so the number is somebody else's. */
     @ExceptionHandler(DuplicateKeyException.class)
     ModelAndView duplicate(HttpServletRequest request) {
-        if (orders.find(numberIn(request)).isPresent()) {
-            return form(request, HttpStatus.CONFLICT, "This form cannot be used. Here is a new one.")
-                    .addObject("number", numbers.next());
-        }
-        return form(request, HttpStatus.CONFLICT, "You ordered this a moment ago. Order this again?")
-                .addObject("again", true);
+        return form(request, HttpStatus.CONFLICT, "This form cannot be used. Here is a new one.")
+                .addObject("number", numbers.next());
     }
 
     /** A new token is safe whatever became of the old one, because the form keeps its number. */
@@ -109,7 +111,10 @@ class CheckoutPage {
     }
 
     @ExceptionHandler
-    ModelAndView declined(Refusal refusal, HttpServletRequest request) {
+    ModelAndView notOrdered(Refusal refusal, HttpServletRequest request, Principal buyer) {
+        if (refusal.code.equals(Ordering.ORDER_AGAIN)) {
+            return question(request, refusal.getStatusCode(), buyer);
+        }
         return form(
                 request,
                 refusal.getStatusCode(),
@@ -126,9 +131,14 @@ class CheckoutPage {
                         : "This form was incomplete. Please send it again.");
     }
 
+    private ModelAndView question(HttpServletRequest request, HttpStatusCode status, Principal buyer) {
+        return form(request, status, "You have ordered this before. Order this again?")
+                .addObject("earlier", orders.of(buyer.getName(), skuIn(request)));
+    }
+
     /** The token in the page serves browsers without JavaScript. Elsewhere the helper replaces it, and renews it. */
     private ModelAndView form(HttpServletRequest request, HttpStatusCode status, String message) {
-        return products.find(Objects.toString(request.getParameter("sku"), ""))
+        return products.find(skuIn(request))
                 .map(product -> new ModelAndView("checkout", status)
                         .addObject("product", product)
                         .addObject("number", numberIn(request))
@@ -136,6 +146,11 @@ class CheckoutPage {
                         .addObject("token", tokens.issue("checkout"))
                         .addObject("message", message))
                 .orElseGet(() -> new ModelAndView("error", Map.of("error", "No such product"), HttpStatus.NOT_FOUND));
+    }
+
+    private static String skuIn(HttpServletRequest request) {
+        String sent = request.getParameter("sku");
+        return sent != null && sent.matches(Product.SKU_FORMAT) ? sent : "";
     }
 
     private String numberIn(HttpServletRequest request) {

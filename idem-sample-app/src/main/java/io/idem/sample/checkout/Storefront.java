@@ -2,6 +2,7 @@ package io.idem.sample.checkout;
 
 import io.idem.sample.order.Order;
 import io.idem.sample.order.Orders;
+import io.idem.sample.payment.Transfers;
 import io.idem.sample.stock.Products;
 import java.security.Principal;
 import java.util.List;
@@ -10,16 +11,19 @@ import org.springframework.stereotype.Controller;
 import org.springframework.ui.Model;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestMapping;
 
 @Controller
 class Storefront {
 
     private final Products products;
     private final Orders orders;
+    private final Transfers transfers;
 
-    Storefront(Products products, Orders orders) {
+    Storefront(Products products, Orders orders, Transfers transfers) {
         this.products = products;
         this.orders = orders;
+        this.transfers = transfers;
     }
 
     @GetMapping("/")
@@ -33,10 +37,18 @@ class Storefront {
     String order(@PathVariable String number, Model model, Principal buyer) {
         Order order = orders.get(number, buyer);
         model.addAttribute("order", order).addAttribute("product", products.get(order.sku()));
+        model.addAttribute("transfers", transfers.of(number));
         return "order";
     }
 
-    @GetMapping("/login")
+    @GetMapping("/extras")
+    String extras(Model model) {
+        model.addAttribute("products", products.all());
+        return "extras";
+    }
+
+    /** A failed sign-in is forwarded here with its form, so that the page can keep the account's name. */
+    @RequestMapping({"/login", "/login/failed"})
     String login() {
         return "login";
     }

@@ -4,10 +4,12 @@ import io.idem.Idempotent;
 import io.idem.KeyScope;
 import io.idem.sample.web.Refusal;
 import java.security.Principal;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
@@ -43,5 +45,13 @@ class CouponApi {
                 .params(buyer.getName(), campaign, coupon.code())
                 .update();
         return coupon;
+    }
+
+    @GetMapping("/api/coupons")
+    List<Coupon> list(Principal buyer) {
+        return db.sql("SELECT * FROM coupon WHERE buyer = ? ORDER BY campaign")
+                .param(buyer.getName())
+                .query(Coupon.class)
+                .list();
     }
 }

@@ -18,9 +18,11 @@ class Listeners {
         ledger.points(origin, message);
     }
 
+    /** Returns the attempt that did the work, which is how a later one can tell that it got a replay. */
     @Idempotent(name = "lab-points", key = "#message.id", fingerprint = "#message")
     @Transactional
-    void creditOnce(Ledger.Origin origin, Ledger.Event message) {
+    int creditOnce(Ledger.Origin origin, Ledger.Event message) {
         ledger.points(origin, message);
+        return origin.attempt();
     }
 }

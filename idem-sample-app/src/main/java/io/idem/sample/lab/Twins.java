@@ -4,6 +4,7 @@ import io.idem.Idempotency;
 import io.idem.Idempotent;
 import io.idem.sample.lab.Ledger.Event;
 import io.idem.sample.lab.Ledger.Origin;
+import jakarta.servlet.http.HttpServletResponse;
 import jakarta.validation.Valid;
 import java.util.List;
 import java.util.Map;
@@ -85,12 +86,13 @@ class Twins {
             @PathVariable UUID run,
             @PathVariable String twin,
             @RequestHeader(ATTEMPT) int attempt,
-            @Valid @RequestBody Event message) {
+            @Valid @RequestBody Event message,
+            HttpServletResponse response) {
         Origin origin = new Origin(run, twin, attempt);
-        if (twin.equals("guarded")) {
-            listeners.creditOnce(origin, message);
-        } else {
+        if (twin.equals("unguarded")) {
             listeners.credit(origin, message);
+        } else if (listeners.creditOnce(origin, message) != attempt) {
+            response.setHeader("Idempotent-Replayed", "true");
         }
         return Map.of("ack", message.label());
     }

@@ -23,9 +23,11 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 class OrderApi {
 
+    /** A page sends {@code seen}, so that its buyer is asked before a second order. */
     record NewOrder(
             @NotNull @Pattern(regexp = Product.SKU_FORMAT) String sku,
-            @Min(1) @Max(99) @Nullable Integer quantity) {}
+            @Min(1) @Max(99) @Nullable Integer quantity,
+            @Nullable Integer seen) {}
 
     private final Ordering ordering;
     private final Orders orders;
@@ -43,7 +45,7 @@ class OrderApi {
     @Transactional
     ResponseEntity<Order> place(@Valid @RequestBody NewOrder request, Principal buyer) {
         int quantity = Objects.requireNonNullElse(request.quantity(), 1);
-        Order order = ordering.place(numbers.next(), buyer, request.sku(), quantity, Orders.Repeat.ALLOWED);
+        Order order = ordering.place(numbers.next(), buyer, request.sku(), quantity, request.seen());
         return ResponseEntity.created(URI.create("/api/orders/" + order.number()))
                 .body(order);
     }
@@ -65,6 +67,6 @@ class OrderApi {
 
     @PostMapping("/api/staff/orders/{number}/ship")
     Order ship(@PathVariable String number) {
-        return ordering.ship(number);
+        return ordering.moveTo(number, OrderState.SHIPPED);
     }
 }

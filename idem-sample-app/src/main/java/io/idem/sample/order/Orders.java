@@ -3,8 +3,6 @@ package io.idem.sample.order;
 import io.idem.sample.web.Refusal;
 import java.security.Principal;
 import java.sql.Timestamp;
-import java.time.Clock;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -13,33 +11,19 @@ import org.springframework.stereotype.Repository;
 @Repository
 public class Orders {
 
-    /** Whether the buyer can have meant a second order of one product within a minute. */
-    public enum Repeat {
-        /** A form: it may be open in two tabs, so the unique index on buyer, product and minute applies. */
-        ASK,
-        /** The buyer was asked, and said yes. */
-        CONFIRMED,
-        /** A program chose a new key. */
-        ALLOWED
-    }
-
     private final JdbcClient db;
-    private final Clock clock;
 
-    Orders(JdbcClient db, Clock clock) {
+    Orders(JdbcClient db) {
         this.db = db;
-        this.clock = clock;
     }
 
-    void insert(Order order, Repeat repeat) {
-        Instant now = clock.instant();
-        // NULLs never collide in a unique index.
-        Long minute = repeat == Repeat.ASK ? Long.valueOf(now.getEpochSecond() / 60) : null;
+    /** It is {@code confirmed} if the buyer was asked about an earlier order, and wanted this one too. */
+    void insert(Order order, boolean confirmed) {
         db.sql("""
-                INSERT INTO shop_order (number, buyer, sku, quantity, cents, state, placed_at, placed_minute, confirmed)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""")
+                INSERT INTO shop_order (number, buyer, sku, quantity, cents, state, placed_at, confirmed)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?)""")
                 .params(order.number(), order.buyer(), order.sku(), order.quantity(), order.cents())
-                .params(order.state().name(), Timestamp.from(now), minute, repeat == Repeat.CONFIRMED)
+                .params(order.state().name(), Timestamp.from(order.placedAt()), confirmed)
                 .update();
     }
 
@@ -78,11 +62,10 @@ public class Orders {
                 .list();
     }
 
-    int itemsOf(String buyer, String sku) {
-        return db.sql(
-                        "SELECT COALESCE(SUM(quantity), 0) FROM shop_order WHERE buyer = ? AND sku = ? AND state <> 'CANCELLED'")
+    public List<Order> of(String buyer, String sku) {
+        return db.sql("SELECT * FROM shop_order WHERE buyer = ? AND sku = ? ORDER BY number DESC")
                 .params(buyer, sku)
-                .query(Integer.class)
-                .single();
+                .query(Order.class)
+                .list();
     }
 }

@@ -1,6 +1,7 @@
 package io.idem.sample.points;
 
 import io.idem.Idempotent;
+import io.idem.KeyScope;
 import io.idem.sample.payment.OrderPaid;
 import java.security.Principal;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -17,7 +18,7 @@ class Points {
     }
 
     /** The key is in the message itself: a delivery tag or a broker's id would differ when it is published again. */
-    @Idempotent(name = "credit-points", key = "#message.orderNumber")
+    @Idempotent(name = "credit-points", key = "#message.orderNumber", scope = KeyScope.GLOBAL, retention = "forever")
     @Transactional
     void credit(OrderPaid message) {
         db.sql("INSERT INTO points_entry (buyer, order_number, points) VALUES (?, ?, ?)")

@@ -18,4 +18,8 @@ public record Notice(
         PAID,
         REFUNDED
     }
+
+    public Notice as(Status other) {
+        return new Notice(payment, order, cents, other);
+    }
 }

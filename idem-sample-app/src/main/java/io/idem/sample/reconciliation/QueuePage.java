@@ -21,7 +21,7 @@ class QueuePage {
 
     @GetMapping("/staff/queue")
     String show(Model model) {
-        model.addAttribute("cases", queue.open());
+        model.addAttribute("open", queue.list(false)).addAttribute("closed", queue.list(true));
         return "queue";
     }
 

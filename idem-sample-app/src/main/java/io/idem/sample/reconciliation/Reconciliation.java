@@ -1,8 +1,12 @@
 package io.idem.sample.reconciliation;
 
+import static io.idem.sample.provider.Notice.Status.PAID;
+import static io.idem.sample.provider.Notice.Status.REFUNDED;
+
 import io.idem.Idempotent;
 import io.idem.KeyScope;
 import io.idem.WhenInDoubt;
+import io.idem.sample.order.OrderState;
 import io.idem.sample.order.Orders;
 import io.idem.sample.payment.Payment;
 import io.idem.sample.payment.Payments;
@@ -11,12 +15,16 @@ import io.idem.sample.provider.Provider;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.stereotype.Service;
 
 /** Compares the provider's statement with the shop's books. The shop is small, so each run reads all of both. */
 @Service
 class Reconciliation {
+
+    private static final Logger log = LoggerFactory.getLogger(Reconciliation.class);
 
     record Report(int repaired, int refunded, int queued) {}
 
@@ -63,16 +71,15 @@ class Reconciliation {
         List<ReviewQueue.Case> cases = new ArrayList<>(lookAlikes.find());
         int refunded = 0;
         for (Payment payment : books) {
-            if (!isIn(statement, payment)) {
-                cases.add(about(payment, "Not in the statement", "The provider knows no such payment."));
-            } else if (!payment.applied() && !payment.refunded() && !isRefundedIn(statement, payment)) {
-                if (books.stream()
-                        .anyMatch(other ->
-                                payment.doubles(other) && isIn(statement, other) && !isRefundedIn(statement, other))) {
-                    payments.book(refunds.refund(payment.id()));
+            if (!statement.contains(payment.as(PAID))) {
+                cases.add(about("payment:", payment, "Not in the statement", "The provider knows no such payment."));
+            } else if (!payment.applied() && !payment.refunded() && isKept(payment, statement)) {
+                if (!isOwedBack(payment, books, statement)) {
+                    cases.add(about("payment:", payment, "Payment fits no order", mismatch(payment)));
+                } else if (refund(payment)) {
                     refunded++;
                 } else {
-                    cases.add(about(payment, "Payment fits no order", mismatch(payment)));
+                    cases.add(about("refund:", payment, "Refund failed", "Each run tries again."));
                 }
             }
         }
@@ -82,7 +89,7 @@ class Reconciliation {
     /** Books a line whose callback was lost. */
     private boolean repair(Notice line) {
         boolean booked = payments.find(line.payment())
-                .filter(payment -> line.status() == Notice.Status.PAID || payment.refunded())
+                .filter(payment -> line.status() == PAID || payment.refunded())
                 .isPresent();
         try {
             if (!booked) {
@@ -91,17 +98,34 @@ class Reconciliation {
             return !booked;
         } catch (DuplicateKeyException callbackCameAfterAll) {
             return false;
+        } catch (RuntimeException e) {
+            log.warn("Payment {} was not booked, and is left to the next run", line.payment(), e);
+            return false;
         }
     }
 
-    private static boolean isIn(Set<Notice> statement, Payment payment) {
-        return statement.contains(new Notice(payment.id(), payment.orderNumber(), payment.cents(), Notice.Status.PAID));
+    /** One that fails must not keep the others from their money. */
+    private boolean refund(Payment payment) {
+        try {
+            payments.book(refunds.refund(payment.id()));
+            return true;
+        } catch (RuntimeException e) {
+            log.warn("Payment {} was not refunded, and is left to the next run", payment.id(), e);
+            return false;
+        }
+    }
+
+    /** Its order is cancelled, or has been paid by another payment. */
+    private boolean isOwedBack(Payment payment, List<Payment> books, Set<Notice> statement) {
+        return books.stream().anyMatch(other -> payment.doubles(other) && isKept(other, statement))
+                || orders.find(payment.orderNumber())
+                        .filter(order -> order.state() == OrderState.CANCELLED)
+                        .isPresent();
     }
 
     /** The provider may have refunded it since the books were repaired. */
-    private static boolean isRefundedIn(Set<Notice> statement, Payment payment) {
-        return statement.contains(
-                new Notice(payment.id(), payment.orderNumber(), payment.cents(), Notice.Status.REFUNDED));
+    private static boolean isKept(Payment payment, Set<Notice> statement) {
+        return statement.contains(payment.as(PAID)) && !statement.contains(payment.as(REFUNDED));
     }
 
     private String mismatch(Payment payment) {
@@ -110,9 +134,9 @@ class Reconciliation {
                 .orElse("There is no such order.");
     }
 
-    private static ReviewQueue.Case about(Payment payment, String kind, String why) {
+    private static ReviewQueue.Case about(String prefix, Payment payment, String kind, String why) {
         return new ReviewQueue.Case(
-                "payment:" + payment.id(),
+                prefix + payment.id(),
                 kind,
                 "Payment %s of %d cents for order %s. %s"
                         .formatted(payment.id(), payment.cents(), payment.orderNumber(), why));

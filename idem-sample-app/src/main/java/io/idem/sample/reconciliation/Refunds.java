@@ -2,6 +2,7 @@ package io.idem.sample.reconciliation;
 
 import io.idem.Idempotent;
 import io.idem.KeyScope;
+import io.idem.sample.payment.Transfers;
 import io.idem.sample.provider.Notice;
 import io.idem.sample.provider.Provider;
 import java.util.Optional;
@@ -11,9 +12,11 @@ import org.springframework.stereotype.Service;
 class Refunds {
 
     private final Provider provider;
+    private final Transfers transfers;
 
-    Refunds(Provider provider) {
+    Refunds(Provider provider, Transfers transfers) {
         this.provider = provider;
+        this.transfers = transfers;
     }
 
     /** After any failure the money may have left, so the next call asks the provider before it refunds. */
@@ -25,7 +28,10 @@ class Refunds {
             inDoubtFor = RuntimeException.class,
             recover = "findRefund")
     Notice refund(String payment) {
-        return provider.refund(payment);
+        transfers.expect(
+                provider.find(payment, Notice.Status.PAID).orElseThrow().as(Notice.Status.REFUNDED));
+        // Somebody may have refunded it at the provider's own desk.
+        return findRefund(payment).orElseGet(() -> provider.refund(payment));
     }
 
     Optional<Notice> findRefund(String payment) {

@@ -1,5 +1,6 @@
 package io.idem.sample.reconciliation;
 
+import io.idem.sample.web.Refusal;
 import java.util.List;
 import java.util.Set;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -9,6 +10,7 @@ import org.springframework.stereotype.Component;
 @Component
 record ReviewQueue(JdbcClient db) {
 
+    /** Its id is a word, a colon, and the number of an order or a payment. */
     record Case(String id, String kind, String detail) {}
 
     /** Called under the reconciliation's lock. Returns how many were new. */
@@ -25,10 +27,19 @@ record ReviewQueue(JdbcClient db) {
         return added.size();
     }
 
-    List<Case> open() {
-        return db.sql("SELECT * FROM review_case WHERE NOT closed ORDER BY id")
+    List<Case> list(boolean closed) {
+        return db.sql("SELECT * FROM review_case WHERE closed = ? ORDER BY id")
+                .param(closed)
                 .query(Case.class)
                 .list();
+    }
+
+    Case get(String id) {
+        return db.sql("SELECT * FROM review_case WHERE id = ?")
+                .param(id)
+                .query(Case.class)
+                .optional()
+                .orElseThrow(() -> Refusal.notFound("such case"));
     }
 
     void close(String id) {

@@ -8,8 +8,11 @@ public final class Refusal extends ErrorResponseException {
 
     private static final long serialVersionUID = 1;
 
+    public final String code;
+
     public Refusal(HttpStatus status, String code, String detail) {
         super(status);
+        this.code = code;
         setDetail(detail);
         getBody().setProperty("code", code);
     }

@@ -28,13 +28,14 @@ class SecurityConfiguration {
         return http.authorizeHttpRequests(
                         requests -> requests.requestMatchers("/staff/**", "/api/staff/**", "/actuator/**")
                                 .hasRole("STAFF")
-                                .requestMatchers("/", "/login", "/error", "/assets/**", "/idem/idem.js", "/lab/**")
+                                .requestMatchers("/", "/login/**", "/error", "/assets/**", "/idem/idem.js", "/lab/**")
                                 .permitAll()
                                 .requestMatchers("/api/products", "/callbacks/payment")
                                 .permitAll()
                                 .anyRequest()
                                 .authenticated())
-                .formLogin(form -> form.loginPage("/login"))
+                .formLogin(form -> form.loginPage("/login").failureForwardUrl("/login/failed"))
+                .logout(logout -> logout.logoutSuccessUrl("/"))
                 // With no challenge, a browser never stores these credentials, so no other site can make it send them.
                 .httpBasic(basic ->
                         basic.authenticationEntryPoint((request, response, failure) -> askForAccount(response)))

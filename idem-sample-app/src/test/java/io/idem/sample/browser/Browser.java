@@ -5,22 +5,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.idem.sample.support.Patience;
 import io.idem.sample.support.Shop;
 import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.openqa.selenium.By;
+import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
 /** Headless Chromium. Both programs come from the PATH, so that Selenium downloads nothing. */
 final class Browser implements AutoCloseable {
 
+    record Spot(double x, double y) {}
+
     final ChromeDriver driver;
+    private Spot lastClick = new Spot(-100, -100);
 
     Browser(String... moreFlags) {
         ChromeOptions options = new ChromeOptions()
@@ -42,13 +50,15 @@ final class Browser implements AutoCloseable {
         driver.manage().timeouts().implicitlyWait(Duration.ofSeconds(30)).scriptTimeout(Duration.ofSeconds(90));
     }
 
-    private static File onPath(String program) {
-        return Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
-                .map(folder -> new File(folder, program))
+    /** The first of these programs that is there. */
+    static File onPath(String... names) {
+        return Stream.of(names)
+                .flatMap(name -> Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
+                        .map(folder -> new File(folder, name)))
                 .filter(File::canExecute)
                 .findFirst()
-                .orElseThrow(() -> new IllegalStateException(
-                        "The tests need " + program + ". Run: sudo apt-get install -y chromium chromium-driver"));
+                .orElseThrow(() -> new IllegalStateException("The tests need " + names[0]
+                        + ". Run: sudo apt-get install -y chromium chromium-driver firefox-esr"));
     }
 
     void signIn(Shop shop, String account) {
@@ -68,8 +78,99 @@ final class Browser implements AutoCloseable {
                 .toList();
     }
 
+    /** A click that is meant: on the spot of the one before, it comes after a pause. */
     void click(String selector) {
+        Spot spot = spotOf(selector);
+        boolean sameSpot = Math.hypot(spot.x() - lastClick.x(), spot.y() - lastClick.y()) < 60;
+        new Actions(driver).pause(sameSpot ? 600 : 0).perform();
         find(selector).click();
+        lastClick = spot;
+    }
+
+    /** Scrolls the element into view, and returns its middle. */
+    Spot spotOf(String selector) {
+        List<?> middle = (List<?>) run("""
+            arguments[0].scrollIntoView({block: 'nearest'});
+            const box = arguments[0].getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2];""", find(selector));
+        return new Spot(((Number) middle.get(0)).doubleValue(), ((Number) middle.get(1)).doubleValue());
+    }
+
+    /**
+     * Clicks or taps one spot. After the first, it waits for what that does, as if the page were that fast: the events carry
+     * times 150 ms apart, however slow the machine is.
+     */
+    void burst(Spot spot, int clicks, boolean touch, Runnable afterFirst) {
+        double start = System.currentTimeMillis() / 1000.0;
+        for (int i = 0; i < clicks; i++) {
+            double time = start + 0.15 * i;
+            if (touch) {
+                List<?> finger = List.of(Map.of("x", spot.x(), "y", spot.y()));
+                driver.executeCdpCommand(
+                        "Input.dispatchTouchEvent",
+                        Map.of("type", "touchStart", "touchPoints", finger, "timestamp", time));
+                driver.executeCdpCommand(
+                        "Input.dispatchTouchEvent",
+                        Map.of("type", "touchEnd", "touchPoints", List.of(), "timestamp", time + 0.03));
+            } else {
+                for (String type : List.of("mousePressed", "mouseReleased")) {
+                    driver.executeCdpCommand(
+                            "Input.dispatchMouseEvent",
+                            Map.of(
+                                    "type",
+                                    type,
+                                    "x",
+                                    spot.x(),
+                                    "y",
+                                    spot.y(),
+                                    "button",
+                                    "left",
+                                    "clickCount",
+                                    i + 1,
+                                    "timestamp",
+                                    time));
+                }
+            }
+            if (i == 0) {
+                afterFirst.run();
+            }
+        }
+        // Long enough for a click that got through to show.
+        new Actions(driver).pause(600 + 150L * clicks).perform();
+        lastClick = new Spot(-100, -100);
+    }
+
+    String textAt(Spot spot) {
+        return (String)
+                run("return document.elementFromPoint(arguments[0], arguments[1]).textContent;", spot.x(), spot.y());
+    }
+
+    void resize(int width, int height) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", height, "deviceScaleFactor", 1.5, "mobile", width < 600));
+    }
+
+    void expectInView(String selector) {
+        Patience.eventually(() -> assertThat(run(
+                        "const box = arguments[0].getBoundingClientRect(); return box.height > 0 && box.top >= 0 && box.bottom <= innerHeight;",
+                        find(selector)))
+                .as(selector + " is in view")
+                .isEqualTo(true));
+    }
+
+    /** Fails if the page is wider than a phone or a desktop. Leaves a screenshot of each in target/screenshots. */
+    void expectToFit(String name) throws IOException {
+        Path folder = Files.createDirectories(Path.of("target", "screenshots"));
+        for (int width : List.of(360, 1180)) {
+            resize(width, 400);
+            resize(width, ((Number) run("return document.documentElement.scrollHeight;")).intValue());
+            Files.write(folder.resolve(name + "-" + width + ".png"), driver.getScreenshotAs(OutputType.BYTES));
+            assertThat(run("return document.documentElement.scrollWidth;"))
+                    .as("the width of %s", name)
+                    .isEqualTo((long) width);
+        }
+        resize(1180, 740);
     }
 
     void type(String selector, String text) {

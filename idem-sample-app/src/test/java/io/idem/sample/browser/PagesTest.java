@@ -3,19 +3,14 @@ package io.idem.sample.browser;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idem.sample.support.Client;
-import io.idem.sample.support.Patience;
 import io.idem.sample.support.Shop;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.openqa.selenium.OutputType;
 
 class PagesTest {
 
@@ -35,7 +30,7 @@ class PagesTest {
         "lost,       2, 2 orders,   1 order,   1,  4, 2",
         "charged,    2, 2 charges,  1 charge,  0,  3, 2",
         "callbacks,  4, 4 payments, 1 payment, 3,  4, 1",
-        "redelivery, 3, 3 credits,  1 credit,  0,  3, 1"
+        "redelivery, 3, 3 credits,  1 credit,  2,  3, 1"
     })
     void tryToBreakItShowsWhatEachTwinWrote(
             String mishap,
@@ -47,13 +42,18 @@ class PagesTest {
             int guardedRows)
             throws IOException {
         shop.sql("DELETE FROM lab_row").update();
-        resize(1180, 740);
+        browser.resize(360, 640);
         browser.driver.get(shop.url("/lab"));
+        assertThat(browser.texts(".mishaps span")).hasSize(5).noneMatch(String::isEmpty);
 
         browser.click("[data-mishap=" + mishap + "]");
 
         browser.expectText("#guarded .verdict", guarded);
         assertThat(browser.texts(".verdict")).containsExactly(unguarded, guarded);
+        assertThat(browser.find("#why").getText())
+                .startsWith(unguarded + " without idem, and " + guarded + " with it. ")
+                .doesNotContain("undefined");
+        browser.expectInView("#why");
         assertThat(browser.texts("#guarded tbody tr"))
                 .hasSize(requests)
                 .noneMatch(row -> row.contains("undefined"))
@@ -64,61 +64,87 @@ class PagesTest {
         assertThat(shop.count("lab_row WHERE twin = 'guarded'")).isEqualTo(guardedRows);
         // The browser reports each twin's 503.
         assertThat(browser.console()).hasSize(mishap.equals("charged") ? 2 : 0);
-        fitsDesktopAndPhone(mishap);
+        browser.expectToFit(mishap);
     }
 
     @Test
-    void staffFindLookAlikeOrdersAndStrayPaymentsInTheQueueAndCloseThem() throws IOException {
-        Client buyer = shop.newBuyer();
-        String sku = shop.newProduct(10);
-        buyer.order(sku, "first");
-        String second = buyer.order(sku, "second").text("number");
-        shop.callback("<b>stray</b>", "none", "PAID");
-        browser.signIn(shop, "staff");
-        browser.driver.get(shop.url("/staff/queue"));
+    void theLabSaysWhenItsSessionHasGone() {
+        browser.driver.get(shop.url("/lab"));
+        signOut();
 
+        browser.click("[data-mishap=callbacks]");
+
+        browser.expectText("#problem", "Your session has ended");
+        assertThat(browser.console()).isNotEmpty().allMatch(line -> line.contains("403"));
+    }
+
+    @Test
+    void aWrongPasswordKeepsTheAccountAndSigningOutEndsTheSession() {
+        browser.driver.get(shop.url("/login"));
+        browser.type("[name=username]", "buyer7");
+        browser.type("[name=password]", "wrong");
         browser.click("main button");
 
-        browser.expectText(".list", second);
-        assertThat(browser.find(".list").getText()).contains("Payment <b>stray</b> of 1000 cents");
-        fitsDesktopAndPhone("queue");
-        browser.click("[value='order:" + second + "']");
-        Patience.eventually(() -> assertThat(browser.find(".list").getText()).doesNotContain(second));
+        browser.expectText(".notice", "wrong");
+        assertThat(browser.find("[name=username]").getDomProperty("value")).isEqualTo("buyer7");
+
+        browser.type("[name=password]", "demo");
+        browser.click("main button");
+        browser.expectText("nav", "Sign out buyer7");
+        browser.click("nav button");
+        browser.expectText("nav", "Sign in");
+        browser.driver.get(shop.url("/extras"));
+        browser.expectText("h1", "Sign in");
+    }
+
+    @Test
+    void couponsReviewsAndPointsThatAreSentTwiceAreKeptOnce() throws IOException {
+        Client buyer = shop.newBuyer();
+        String sku = shop.newProduct(10);
+        String order = buyer.order(sku, "key").text("number");
+        browser.signIn(shop, buyer.account());
+        browser.click("[href='/extras']");
+
+        browser.click("#coupons [value='2']");
+        browser.expectText("#coupons .kept", "welcome");
+        browser.click("[name=sku] [value=" + sku + "]");
+        browser.type("[name=comment]", "<b>Holds tea</b>");
+        browser.click("#reviews [value='2']");
+        browser.expectText("#reviews .kept", "★★★★★ <b>Holds tea</b>");
+        browser.click("#points [value='1']");
+        browser.expectText("#problem", "Pay for an order first");
+        shop.callback("pay-" + order, order, "PAID");
+        browser.click("#points [value='2']");
+        browser.expectText("#points .kept", "10 points");
+
+        assertThat(browser.texts(".answers .chip"))
+                .containsExactlyInAnyOrder("200", "200 replayed", "201", "201 replayed", "200", "200");
+        assertThat(browser.texts(".kept li")).hasSize(3);
+        assertThat(shop.count("coupon WHERE buyer = ?", buyer.account())).isOne();
+        assertThat(shop.count("review WHERE sku = ?", sku)).isOne();
+        assertThat(shop.count("points_entry WHERE order_number = ?", order)).isOne();
+        assertThat(browser.console()).singleElement().asString().contains("409");
+        browser.expectToFit("extras");
     }
 
     @Test
     void aVisitorIsLedThroughSignInToCheckoutAndTheOrder() throws IOException {
         browser.driver.get(shop.url("/"));
 
-        fitsDesktopAndPhone("products");
+        browser.expectToFit("products");
 
         browser.click("#mug a");
         browser.click("main button");
         browser.expectText("h1", "Checkout");
-        fitsDesktopAndPhone("checkout");
+        browser.expectText(".price", "$12.00 each");
+        browser.expectToFit("checkout");
         browser.click("main button");
 
         browser.expectText("[data-order]", "1 × Enamel mug");
-        fitsDesktopAndPhone("order");
-    }
-
-    /** Leaves a screenshot of each in target/screenshots. */
-    private void fitsDesktopAndPhone(String name) throws IOException {
-        Path folder = Files.createDirectories(Path.of("target", "screenshots"));
-        for (int width : List.of(360, 1180)) {
-            resize(width, 400);
-            resize(width, ((Number) browser.run("return document.documentElement.scrollHeight;")).intValue());
-            Files.write(folder.resolve(name + "-" + width + ".png"), browser.driver.getScreenshotAs(OutputType.BYTES));
-            assertThat(browser.run(
-                            "return document.documentElement.scrollWidth <= document.documentElement.clientWidth;"))
-                    .as("%s fits %d pixels", name, width)
-                    .isEqualTo(true);
-        }
-    }
-
-    private void resize(int width, int height) {
-        browser.driver.executeCdpCommand(
-                "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", height, "deviceScaleFactor", 1.5, "mobile", width < 600));
+        browser.expectToFit("order");
+        String number = browser.find("[data-order]").getDomAttribute("data-order");
+        browser.click(".brand");
+        browser.expectText(".list", number + "\n1 Jun 2026, 12:00 UTC");
+        browser.expectToFit("orders");
     }
 }

@@ -97,10 +97,14 @@ final class ScriptedSite implements AutoCloseable {
         return reply(status, "{\"code\":\"" + code + "\"}", headers);
     }
 
-    /** Shows the page under a context path, as an application that is not at the root would. */
     void open(Browser browser, String html) {
+        browser.driver.get(show(html));
+    }
+
+    /** Returns the page's address, which has a context path, as in an application that is not at the root. */
+    String show(String html) {
         page = "<!doctype html>" + html + "<script type=module src=/app/idem/idem.js></script>";
-        browser.driver.get(url("/app/page"));
+        return url("/app/page");
     }
 
     String url(String path) {

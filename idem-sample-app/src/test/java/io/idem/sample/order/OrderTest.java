@@ -54,6 +54,43 @@ class OrderTest {
         assertThat(shop.ordersOf(sku)).isOne();
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "CREATED, 100000, 409",
+        "PAYING, 100000, 409",
+        "PAID, 29, 409",
+        "SHIPPED, 29, 409",
+        "PAID, 31, 302",
+        "CANCELLED, 0, 302",
+        "REFUNDED, 0, 302"
+    })
+    void theBuyerIsAskedAboutAnOrderThatIsUnpaidOrRecent(OrderState state, int minutesAgo, int status) {
+        buyer.order(sku, "earlier");
+        shop.sql(
+                        "UPDATE shop_order SET state = ?, placed_at = DATEADD(MINUTE, ?, placed_at) WHERE sku = ?",
+                        state.name(),
+                        -minutesAgo,
+                        sku)
+                .update();
+
+        Answer answer = buyer.checkout(form(shop.bean(OrderNumbers.class).next(), "1"));
+
+        assertThat(answer.status()).isEqualTo(status);
+        assertThat(answer.body().contains("Order this again?")).isEqualTo(status == 409);
+        assertThat(shop.ordersOf(sku)).isEqualTo(status == 409 ? 1 : 2);
+    }
+
+    @Test
+    void tabsThatAllSayYesAtOnceMakeOneMoreOrder() {
+        buyer.order(sku, "earlier");
+
+        List<Answer> tabs = Crowd.atOnce(
+                3, tab -> buyer.checkout(form(shop.bean(OrderNumbers.class).next(), "1") + "&seen=1"));
+
+        assertThat(tabs).extracting(Answer::status).containsExactlyInAnyOrder(302, 409, 409);
+        assertThat(shop.ordersOf(sku)).isEqualTo(2);
+    }
+
     @Test
     void somebodyElsesOrderNumberShowsNothingOfThatOrder() {
         String number = buyer.newOrder();

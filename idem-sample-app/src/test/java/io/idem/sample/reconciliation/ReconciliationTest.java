@@ -8,6 +8,7 @@ import io.idem.sample.provider.Notice;
 import io.idem.sample.provider.Provider;
 import io.idem.sample.support.Client;
 import io.idem.sample.support.Crowd;
+import io.idem.sample.support.Patience;
 import io.idem.sample.support.Shop;
 import java.util.List;
 import java.util.UUID;
@@ -23,7 +24,7 @@ class ReconciliationTest {
     @Test
     void repairsALostCallbackAndTheLateOriginalChangesNothing() {
         String payment = buyer.pay(order, "pay", true).text("payment");
-        assertThat(shop.stateOf(order)).isEqualTo(OrderState.CREATED);
+        assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAYING);
 
         reconcile();
 
@@ -35,8 +36,8 @@ class ReconciliationTest {
 
     @Test
     void refundsADoublePaymentOnceAndLeavesTheOrderPaid() {
-        buyer.pay(order, "first tab", true);
-        buyer.pay(order, "second tab", true);
+        buyer.pay(order, "pay", true);
+        shop.payElsewhere(order);
 
         reconcile();
         // As if the node had died between the refund and its booking.
@@ -51,13 +52,57 @@ class ReconciliationTest {
 
     @Test
     void leavesADoublePaymentAloneWhenTheOtherHasBeenRefunded() {
-        String first = buyer.pay(order, "first tab", true).text("payment");
-        buyer.pay(order, "second tab", true);
+        String first = buyer.pay(order, "pay", false).text("payment");
+        Patience.eventually(() -> assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAID));
+        shop.payElsewhere(order);
         shop.bean(Provider.class).refund(first);
 
         reconcile();
 
         assertThat(refunds()).containsExactlyInAnyOrder(0, 1);
+    }
+
+    @Test
+    void refundsAPaymentForACancelledOrder() {
+        buyer.post("/api/orders/" + order + "/cancel");
+        shop.payElsewhere(order);
+
+        reconcile();
+
+        assertThat(refunds()).containsExactly(1);
+        assertThat(shop.stateOf(order)).isEqualTo(OrderState.CANCELLED);
+        assertThat(casesAbout(order)).isEmpty();
+    }
+
+    @Test
+    void aRefundThatFailsStopsNoOtherAndIsMadeByALaterRun() throws Exception {
+        List<String> orders = List.of(buyer.newOrder(), order, buyer.newOrder());
+        for (int i = 0; i < orders.size(); i++) {
+            buyer.post("/api/orders/" + orders.get(i) + "/cancel");
+            provider.charge(order + "-" + i, orders.get(i), 1000, true);
+        }
+
+        try (var broken = shop.breakProvider(order, "refunds = 0")) {
+            reconcile();
+        }
+        assertThat(shop.count("provider_payment WHERE id LIKE ? AND refunds = 1", order + "-%"))
+                .isEqualTo(2);
+        assertThat(casesAbout("for order " + order)).singleElement().asString().contains("tries again");
+        assertThat(buyer.get("/orders/" + order).body()).containsPattern("(?s)Refund of.*pending");
+
+        reconcile();
+        assertThat(refunds()).containsExactly(1);
+        assertThat(buyer.get("/orders/" + order).body()).contains("Refund of").doesNotContain("pending");
+    }
+
+    @Test
+    void aPaymentThatTheProviderHasRefundedByItselfIsNotRefundedAgain() {
+        String payment = buyer.pay(order, "pay", false).text("payment");
+        provider.refund(payment);
+
+        shop.bean(Refunds.class).refund(payment);
+
+        assertThat(refunds()).containsExactly(1);
     }
 
     @Test
@@ -91,7 +136,7 @@ class ReconciliationTest {
         other.fire();
 
         assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAID);
-        assertThat(shop.stateOf(later)).isEqualTo(OrderState.CREATED);
+        assertThat(shop.stateOf(later)).isEqualTo(OrderState.PAYING);
     }
 
     @Test
@@ -130,7 +175,7 @@ class ReconciliationTest {
                 .update();
         String first = buyer.order(sku, "first").text("number");
         String second = buyer.order(sku, "second").text("number");
-        buyer.checkout("again=true&quantity=1&sku=" + sku + "&number="
+        buyer.checkout("seen=3&quantity=1&sku=" + sku + "&number="
                 + shop.bean(OrderNumbers.class).next());
 
         reconcile();
@@ -150,7 +195,7 @@ class ReconciliationTest {
     }
 
     private List<String> casesAbout(String subject) {
-        return shop.bean(ReviewQueue.class).open().stream()
+        return shop.bean(ReviewQueue.class).list(false).stream()
                 .map(ReviewQueue.Case::detail)
                 .filter(detail -> detail.contains(subject))
                 .toList();

@@ -5,22 +5,28 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.idem.sample.ShopApplication;
 import io.idem.sample.order.OrderState;
 import io.idem.sample.order.Orders;
+import io.idem.sample.provider.Provider;
 import io.idem.sample.provider.Signer;
 import io.idem.sample.stock.Products;
 import io.idem.testservers.Database;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import jakarta.servlet.Filter;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.nio.charset.StandardCharsets;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.web.util.WebUtils;
 
 /** A running shop, on a free port. */
 public final class Shop implements AutoCloseable {
@@ -59,12 +65,39 @@ public final class Shop implements AutoCloseable {
         all.put("shop.reconciliation.cron", "-");
         all.put("shop.provider.delay", "100ms");
         all.putAll(settings);
-        // A clock that stands still keeps two orders in one minute, however slow the machine is.
+        // A clock that stands still keeps an order recent, however slow the machine is.
         Clock still = Clock.fixed(START, ZoneOffset.UTC);
         return new Shop(new SpringApplicationBuilder(ShopApplication.class)
                 .initializers((GenericApplicationContext context) ->
                         context.registerBean("stillClock", Clock.class, () -> still, bean -> bean.setPrimary(true)))
+                .initializers((GenericApplicationContext context) ->
+                        context.registerBean(Filter.class, Shop::restorablePages))
                 .run(all.entrySet().stream().map(setting -> "--" + setting).toArray(String[]::new)));
+    }
+
+    /** Spring Security's {@code no-store} keeps most pages out of the back/forward cache. This cookie lets them in. */
+    private static Filter restorablePages() {
+        return (request, response, chain) -> {
+            if (WebUtils.getCookie((HttpServletRequest) request, "restorable") != null) {
+                ((HttpServletResponse) response).setHeader("Cache-Control", "private, no-cache");
+            }
+            chain.doFilter(request, response);
+        };
+    }
+
+    /** Has the provider fail to charge or refund the order, until the result is closed. */
+    public AutoCloseable breakProvider(String order, String check) {
+        sql("ALTER TABLE provider_payment ADD CONSTRAINT broken CHECK (order_number <> '%s' OR %s)"
+                        .formatted(order, check))
+                .update();
+        return () -> sql("ALTER TABLE provider_payment DROP CONSTRAINT broken").update();
+    }
+
+    /** A payment of 1000 cents that comes by another way than the shop's button, and whose callback is lost. */
+    public String payElsewhere(String order) {
+        return bean(Provider.class)
+                .charge(UUID.randomUUID().toString(), order, 1000, true)
+                .payment();
     }
 
     public int port() {

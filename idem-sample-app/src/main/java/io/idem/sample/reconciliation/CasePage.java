@@ -1,0 +1,94 @@
+package io.idem.sample.reconciliation;
+
+import io.idem.sample.order.Order;
+import io.idem.sample.order.Orders;
+import io.idem.sample.payment.Payments;
+import io.idem.sample.payment.Transfers;
+import io.idem.sample.provider.Notice;
+import io.idem.sample.provider.Provider;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Controller;
+import org.springframework.ui.Model;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.mvc.support.RedirectAttributes;
+
+/** One case, with the orders and the money that it is about. */
+@Controller
+@RequestMapping("/staff/case")
+class CasePage {
+
+    private static final Logger log = LoggerFactory.getLogger(CasePage.class);
+
+    /** A stray payment names an order that does not exist. */
+    record Subject(String number, @Nullable Order order, List<Transfers.Transfer> transfers) {}
+
+    private final ReviewQueue queue;
+    private final Orders orders;
+    private final Payments payments;
+    private final Transfers transfers;
+    private final Refunds refunds;
+    private final Provider provider;
+
+    CasePage(
+            ReviewQueue queue,
+            Orders orders,
+            Payments payments,
+            Transfers transfers,
+            Refunds refunds,
+            Provider provider) {
+        this.queue = queue;
+        this.orders = orders;
+        this.payments = payments;
+        this.transfers = transfers;
+        this.refunds = refunds;
+        this.provider = provider;
+    }
+
+    @GetMapping
+    String show(@RequestParam String id, Model model) {
+        model.addAttribute("item", queue.get(id));
+        String named = id.substring(id.indexOf(':') + 1);
+        model.addAttribute(
+                "subjects",
+                id.startsWith("order:")
+                        ? lookAlikes(named)
+                        : List.of(subject(payments.find(named).orElseThrow().orderNumber())));
+        return "case";
+    }
+
+    @PostMapping("/refund")
+    String refund(@RequestParam String id, @RequestParam String payment, RedirectAttributes next) {
+        next.addAttribute("id", id).addFlashAttribute("message", refund(payment));
+        return "redirect:/staff/case";
+    }
+
+    private String refund(String payment) {
+        try {
+            if (provider.find(payment, Notice.Status.PAID).isEmpty()) {
+                return "The provider knows no such payment, so there is nothing to refund.";
+            }
+            payments.book(refunds.refund(payment));
+            return "The payment is refunded.";
+        } catch (RuntimeException e) {
+            log.warn("A refund by hand has failed", e);
+            return "The refund is not confirmed. It is safe to try again.";
+        }
+    }
+
+    private List<Subject> lookAlikes(String number) {
+        Order order = orders.find(number).orElseThrow();
+        return orders.of(order.buyer(), order.sku()).stream()
+                .map(each -> subject(each.number()))
+                .toList();
+    }
+
+    private Subject subject(String number) {
+        return new Subject(number, orders.find(number).orElse(null), transfers.of(number));
+    }
+}

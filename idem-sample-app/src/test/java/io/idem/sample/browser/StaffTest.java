@@ -1,0 +1,97 @@
+package io.idem.sample.browser;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.idem.sample.support.Client;
+import io.idem.sample.support.Patience;
+import io.idem.sample.support.Shop;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class StaffTest {
+
+    @AutoClose
+    private static final Browser browser = new Browser();
+
+    private final Shop shop = Shop.shared();
+    private final Client buyer = shop.newBuyer();
+    private final String sku = shop.newProduct(10);
+
+    @BeforeAll
+    static void signIn() {
+        browser.signIn(Shop.shared(), "staff");
+    }
+
+    @BeforeEach
+    void emptyTheQueue() {
+        shop.as("staff").post("/staff/queue/reconcile");
+        shop.sql("UPDATE review_case SET closed = TRUE").update();
+        browser.resize(1180, 740);
+        browser.driver.get(shop.url("/staff/queue"));
+    }
+
+    @Test
+    void staffSeeACasesOrdersRefundOneAndFindTheCaseAgainWhenItIsClosed() throws IOException {
+        String first = buyer.order(sku, "first").text("number");
+        String second = buyer.order(sku, "second").text("number");
+        buyer.pay(second, "pay", true);
+        browser.click("main button");
+        browser.expectText("#open", second);
+        browser.expectToFit("queue");
+
+        browser.click("#open a");
+        browser.expectText("main", "Payment of $10.00 confirmed");
+        assertThat(browser.texts(".card"))
+                .satisfiesExactly(
+                        card -> assertThat(card).contains(second, buyer.account(), "PAID"),
+                        card -> assertThat(card).contains(first, "CREATED"));
+        browser.expectToFit("case");
+        browser.click(".transfers button");
+
+        browser.expectText(".card", "Refund of $10.00 confirmed");
+        assertThat(browser.find(".card").getText()).contains("REFUNDED");
+        assertThat(shop.count("provider_payment WHERE order_number = ? AND refunds = 1", second))
+                .isOne();
+
+        browser.click("main [href='/staff/queue']");
+        browser.click("#open button");
+        browser.expectText("#closed", second);
+        browser.click("#closed [href$='" + second + "']");
+        browser.expectText(".card", "Refund of $10.00 confirmed");
+    }
+
+    @Test
+    void aPaymentThatTheProviderDoesNotKnowIsShownAsTextAndNotRefunded() {
+        shop.callback("<b>stray</b>&id=1", "none", "PAID");
+        browser.click("main button");
+        browser.expectText("#open", "Payment <b>stray</b>&id=1 of 1000 cents");
+
+        browser.click("#open a");
+        browser.expectText(".card", "There is no order none");
+        browser.click(".transfers button");
+
+        browser.expectText(".notice", "nothing to refund");
+    }
+
+    @Test
+    void aDoubleClickOnCloseClosesOneCase() {
+        List.of("a", "b", "c").forEach(key -> buyer.order(sku, key));
+        shop.as("staff").post("/staff/queue/reconcile");
+        browser.driver.navigate().refresh();
+        Browser.Spot close = browser.spotOf("#open button");
+
+        browser.burst(
+                close,
+                2,
+                false,
+                () -> Patience.eventually(
+                        () -> assertThat(browser.texts("#open li")).hasSize(1)));
+
+        assertThat(shop.count("review_case WHERE NOT closed")).isOne();
+        assertThat(browser.textAt(close)).isEqualTo("Close");
+    }
+}
