@@ -42,6 +42,7 @@
     <module>tests/servers</module>
     <module>tests/behaviour</module>
     <module>tests/effects</module>
+    <module>tests/recipes</module>
     <module>tests/reactive</module>
     <module>tests/messaging</module>
     <module>tests/chaos</module>

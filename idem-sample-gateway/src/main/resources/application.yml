@@ -1,5 +1,6 @@
 server.address: 127.0.0.1
 
+# docs:gateway
 spring:
   application.name: gateway
   data.redis.repositories.enabled: false
@@ -14,3 +15,4 @@ idem.http.rules:
   - paths: /api/**
     required: true
     retention: 1d
+# docs:end

@@ -17,7 +17,6 @@ public class PurchaseController {
         this.purchases = purchases;
     }
 
-    // docs:persistence
     @PostMapping("/purchases")
     @Idempotent
     @Transactional
@@ -25,7 +24,6 @@ public class PurchaseController {
         Purchase purchase = purchases.add(sku); // JPA and MyBatis, in one transaction with the record
         return busy ? ResponseEntity.status(503).build() : ResponseEntity.ok(purchase);
     }
-    // docs:end
 
     @PostMapping("/checkout")
     @Idempotent(name = "checkout", source = KeySource.TOKEN, lock = "#sku")

@@ -52,13 +52,11 @@ public final class Slices {
         void replaysAndRefuses() throws Exception {
             Purchase first = new Purchase();
             given(purchases.add("tea")).willReturn(first).willReturn(new Purchase());
-            // docs:mock-mvc
             RequestBuilder buy = post("/purchases?sku=tea").header("Idempotency-Key", UUID.randomUUID());
             mvc.perform(buy).andExpect(status().isOk());
             mvc.perform(buy)
                     .andExpect(header().string("Idempotent-Replayed", "true"))
                     .andExpect(jsonPath("id").value(first.id));
-            // docs:end
             mvc.perform(post("/purchases?sku=tea")).andExpect(jsonPath("code").value("key-missing"));
             mvc.perform(post("/idem/tokens/checkout"))
                     .andExpect(jsonPath("token").isString());

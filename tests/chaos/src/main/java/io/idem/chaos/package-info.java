@@ -1,4 +1,4 @@
-/** The chaos run: see docs/guarantees.md. */
+/** The chaos run: see tests/chaos/README.md. */
 @NullMarked
 package io.idem.chaos;
 

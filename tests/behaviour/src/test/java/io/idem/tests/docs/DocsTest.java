@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -24,13 +25,14 @@ class DocsTest {
 
     private static final Path ROOT = Path.of("../..").toAbsolutePath().normalize();
     private static final Pattern RECIPE = Pattern.compile("(?s)<!-- code: (\\S+) -->\\s*```\\w*\\n(.*?)```");
-    private static final Pattern MARKED = Pattern.compile("(?s)(?://|#) docs:(?!end)(\\S+)\\n(.*?)(?://|#) docs:end");
-    private static final Pattern LINK = Pattern.compile("]\\((?!https?:|#)([^)#\\s]+)");
+    private static final Pattern MARKED =
+            Pattern.compile("(?s)(?://|#|--) docs:(?!end)(\\S+)(?: -->)?\\n(.*?)(?://|#|<!--|--) docs:end");
+    private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#\\s]*)(?:#([^)\\s]+))?\\)");
 
     @Test
     void everyRecipeIsCodeThatTheTestsRun() throws IOException {
         Map<String, String> code = new HashMap<>();
-        for (Path source : files(".java", ".yml", ".yaml", ".properties")) {
+        for (Path source : files(".java", ".yml", ".yaml", ".properties", ".sql", ".html")) {
             MARKED.matcher(read(source)).results().forEach(marked -> code.put(marked.group(1), marked.group(2)));
         }
         List<MatchResult> recipes = files(".md").stream()
@@ -45,12 +47,30 @@ class DocsTest {
     }
 
     @Test
-    void everyLinkLeadsToAFile() throws IOException {
-        List<Path> targets = files(".md").stream()
-                .flatMap(page -> LINK.matcher(read(page)).results().map(link -> page.resolveSibling(link.group(1))))
-                .toList();
+    void everyLinkLeadsToAFileAndItsHeading() throws IOException {
+        assertThat(files(".md"))
+                .isNotEmpty()
+                .allSatisfy(page -> assertThat(LINK.matcher(read(page)).results())
+                        .allSatisfy(link -> {
+                            Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+                            assertThat(target).exists();
+                            if (link.group(2) != null) {
+                                assertThat(anchorsOf(target))
+                                        .as("%s in %s", link.group(), page)
+                                        .contains(link.group(2));
+                            }
+                        }));
+    }
 
-        assertThat(targets).isNotEmpty().allSatisfy(target -> assertThat(target).exists());
+    private static List<String> anchorsOf(Path page) {
+        return read(page)
+                .lines()
+                .filter(line -> line.matches("#+ .*"))
+                .map(heading -> heading.toLowerCase(Locale.ROOT)
+                        .replaceAll("[^a-z0-9 -]", "")
+                        .strip()
+                        .replace(' ', '-'))
+                .toList();
     }
 
     @Test

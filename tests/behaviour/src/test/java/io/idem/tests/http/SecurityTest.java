@@ -233,12 +233,10 @@ class SecurityTest {
             return token.getToken();
         }
 
-        // docs:secured
         @PostMapping("/api/pay")
         @PreAuthorize("hasAuthority('SCOPE_pay')")
         @Idempotent
         String pay(@RequestParam String row, Principal user) {
-            // docs:end
             effects.add(row);
             return user.getName() + Keys.fresh();
         }

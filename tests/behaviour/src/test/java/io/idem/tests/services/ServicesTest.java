@@ -438,12 +438,10 @@ class ServicesTest {
             this.effects = effects;
         }
 
-        // docs:async
         @Async
         @Idempotent(name = "ship", key = "#orderNumber")
         @Transactional
         CompletableFuture<String> ship(String orderNumber) {
-            // docs:end
             effects.add(orderNumber);
             return CompletableFuture.completedFuture(Keys.fresh());
         }

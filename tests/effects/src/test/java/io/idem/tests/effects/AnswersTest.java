@@ -251,11 +251,9 @@ class AnswersTest {
         @Autowired
         private Effects orders;
 
-        // docs:service-key
         @Idempotent(name = "place-order") // once per Idempotency-Key of the current request
         @Transactional
         String place(String sku) {
-            // docs:end
             orders.add(sku);
             Pause.point(sku);
             return Keys.fresh();

@@ -14,7 +14,7 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** The Kafka listeners that the manual shows. */
+/** Kafka listeners as the manual describes them. */
 class KafkaRecipes {
 
     private final Ledger ledger;
@@ -23,14 +23,12 @@ class KafkaRecipes {
         this.ledger = ledger;
     }
 
-    // docs:kafka-listener
     @KafkaListener(id = "payments", topics = "payments")
     @Idempotent(name = "payment-received", key = "#event.paymentId")
     @Transactional
     void on(PaymentReceived event) {
         ledger.credit(event);
     }
-    // docs:end
 
     // docs:kafka-header
     @KafkaListener(id = "top-ups", topics = "top-ups")

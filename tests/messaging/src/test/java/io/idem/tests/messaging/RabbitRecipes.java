@@ -16,7 +16,7 @@ import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** The RabbitMQ listeners that the manual shows. */
+/** RabbitMQ listeners as the manual describes them. */
 class RabbitRecipes {
 
     private final Ledger ledger;
@@ -25,25 +25,20 @@ class RabbitRecipes {
         this.ledger = ledger;
     }
 
-    // docs:rabbit-listener
     @RabbitListener(queues = "payments")
     @Idempotent(name = "payment-received", key = "#event.paymentId")
     @Transactional
     void on(PaymentReceived event) {
         ledger.credit(event);
     }
-    // docs:end
 
-    // docs:rabbit-header
     @RabbitListener(queues = "top-ups")
     @Idempotent(name = "top-up", key = "#id")
     @Transactional
     void onTopUp(PaymentReceived event, @Header(name = AmqpHeaders.MESSAGE_ID, required = false) String id) {
         ledger.credit(event);
     }
-    // docs:end
 
-    // docs:rabbit-manual
     @RabbitListener(queues = "payments-by-hand", ackMode = "MANUAL")
     @Idempotent(name = "payment-received", key = "#event.paymentId")
     @Transactional
@@ -60,7 +55,6 @@ class RabbitRecipes {
             }
         });
     }
-    // docs:end
 
     @Bean
     static Declarables recipeQueues() {

@@ -134,13 +134,11 @@ class StepKeyTest {
                 .run(() -> idempotency.stepKey(step));
     }
 
-    // docs:step-feign-client
     interface Fees {
         @RequestLine("POST /fees?order={order}")
         @Headers("Idempotency-Key: {key}")
         void collect(@Param("key") String key, @Param("order") String order);
     }
-    // docs:end
 
     static class Checkout {
 
@@ -174,16 +172,12 @@ class StepKeyTest {
         // docs:end
 
         private void markPaid(Order order) {
-            // docs:step-feign
             fees.collect(idempotency.stepKey("fee"), order.number());
-            // docs:end
             PaymentReceived bonus = new PaymentReceived("bonus " + order.number(), 5);
-            // docs:step-message
             rabbit.convertAndSend("top-ups", bonus, message -> {
                 message.getMessageProperties().setMessageId(idempotency.stepKey("bonus"));
                 return message;
             });
-            // docs:end
             ledger.credit(new PaymentReceived(order.number(), order.cents()));
             if (DyingShop.dying) {
                 // The broker answers on this channel only after it has taken the message.

@@ -189,11 +189,9 @@ class TenantsTest {
         PurgeTest.insert(CORAS_REPLICA, 3, "'2001-01-01'");
         IdempotencyPurge purge = otherNode.bean(IdempotencyPurge.class);
 
-        // docs:purge-each
         for (DataSource database : tenants.values()) {
             purge.purge(database);
         }
-        // docs:end
 
         assertThat(Tables.records(CORAS_REPLICA, "true")).isZero();
     }
