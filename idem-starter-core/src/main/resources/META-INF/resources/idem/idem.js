@@ -359,4 +359,6 @@ if (globalThis.document) {
     addEventListener('click', event => bursts.click(event), { capture: true });
     addEventListener('pageshow', event => event.persisted && bursts.resume(true));
     bursts.resume(false);
+    // Ends the wait of idem.css.
+    document.documentElement.getAnimations?.().find(each => each.animationName === 'idem-loading')?.finish();
 }

@@ -28,7 +28,7 @@ class SecurityConfiguration {
         return http.authorizeHttpRequests(
                         requests -> requests.requestMatchers("/staff/**", "/api/staff/**", "/actuator/**")
                                 .hasRole("STAFF")
-                                .requestMatchers("/", "/login/**", "/error", "/assets/**", "/idem/idem.js", "/lab/**")
+                                .requestMatchers("/", "/login/**", "/error", "/assets/**", "/idem/idem.*", "/lab/**")
                                 .permitAll()
                                 .requestMatchers("/api/products", "/callbacks/payment")
                                 .permitAll()

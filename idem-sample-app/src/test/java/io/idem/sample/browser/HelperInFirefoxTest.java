@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -95,6 +96,25 @@ class HelperInFirefoxTest {
         firefox.click();
 
         assertThat(firefox.run("return clicks;")).isEqualTo(clicks);
+    }
+
+    @Test
+    void aPageTakesNoClickUntilTheScriptHasRun() {
+        firefox.open("about:blank");
+        site.scriptArrives = new CompletableFuture<>();
+        String page = site.show("""
+            <link rel=stylesheet href=/app/idem/idem.css><style>:root { animation-duration: 600s !important }</style>
+            <script>var clicks = 0; requestAnimationFrame(() => window.shown = true)</script><button onclick=clicks++>Pay</button>""");
+        firefox.run("setTimeout(() => location = '" + page + "');");
+        expect("window.shown + ' ' + document.readyState", "true interactive");
+
+        firefox.click();
+        assertThat(firefox.run("return clicks;")).isEqualTo("0");
+
+        site.scriptArrives.complete(null);
+        expect("document.readyState", "complete");
+        firefox.click();
+        assertThat(firefox.run("return clicks;")).isEqualTo("1");
     }
 
     private static void expect(String expression, String value) {

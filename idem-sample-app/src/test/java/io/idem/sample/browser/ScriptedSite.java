@@ -1,5 +1,7 @@
 package io.idem.sample.browser;
 
+import static org.assertj.core.api.Assertions.assertThatNoException;
+
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -11,6 +13,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.springframework.core.io.ClassPathResource;
@@ -42,12 +45,15 @@ final class ScriptedSite implements AutoCloseable {
     final Queue<Reply> replies = new ConcurrentLinkedQueue<>();
     final Queue<Reply> tokenReplies = new ConcurrentLinkedQueue<>();
     volatile int tokenSeconds = 600;
+
+    /** The helper's script is sent when this is complete. */
+    volatile CompletableFuture<Void> scriptArrives = CompletableFuture.completedFuture(null);
+
     private volatile String page = "";
     private final HttpServer server;
 
     ScriptedSite() throws IOException {
-        String helper =
-                new ClassPathResource("META-INF/resources/idem/idem.js").getContentAsString(StandardCharsets.UTF_8);
+
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", exchange -> {
             // Or Chromium would itself repeat a request that is lost on a kept connection.
@@ -56,9 +62,7 @@ final class ScriptedSite implements AutoCloseable {
             exchange.getResponseHeaders().set("Access-Control-Allow-Headers", "*");
             String path = exchange.getRequestURI().getPath();
             if (!exchange.getRequestMethod().equals("POST")) {
-                boolean script = path.endsWith("idem.js");
-                reply(200, script ? helper : page, "Content-Type", script ? "text/javascript" : "text/html")
-                        .send(exchange);
+                get(path).send(exchange);
                 return;
             }
             Sent sent = new Sent(
@@ -78,6 +82,22 @@ final class ScriptedSite implements AutoCloseable {
             }
         });
         server.start();
+    }
+
+    private Reply get(String path) throws IOException {
+        if (!path.startsWith("/app/idem/")) {
+            return reply(200, page, "Content-Type", "text/html");
+        }
+        boolean script = path.endsWith(".js");
+        String file = new ClassPathResource(path.replace("/app", "META-INF/resources"))
+                .getContentAsString(StandardCharsets.UTF_8);
+        Reply reply = reply(200, file, "Content-Type", script ? "text/javascript" : "text/css");
+        return !script
+                ? reply
+                : exchange -> {
+                    var unused =
+                            scriptArrives.thenRun(() -> assertThatNoException().isThrownBy(() -> reply.send(exchange)));
+                };
     }
 
     /** The headers are names and values in turn. */
