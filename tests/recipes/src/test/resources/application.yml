@@ -8,3 +8,7 @@ idem.jdbc.initialize-schema: always   # creates idem's table
 provider.url: http://localhost:8081
 spring.http.client.read-timeout: 30s  # on Boot 4: spring.http.clients.read-timeout
 # docs:end
+
+# docs:webhook-settings
+webhook.secret: your-secret
+# docs:end

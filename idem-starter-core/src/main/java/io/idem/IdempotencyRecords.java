@@ -29,7 +29,7 @@ public interface IdempotencyRecords {
     /** Says that the call took no effect: the next repeat runs, and so do all its steps. */
     boolean free(IdempotencyRecord record);
 
-    /** Says that nothing but its steps stands of a call in doubt: the next repeat runs, and goes on after them. */
+    /** Says that only the steps of a call in doubt took effect: the next repeat runs, and goes on after them. */
     boolean resume(IdempotencyRecord record);
 
     /** Says that a call in doubt, or an unfinished one, took effect. Repeats never run, and get {@code result-not-kept}. */

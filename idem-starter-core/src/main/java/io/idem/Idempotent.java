@@ -54,7 +54,7 @@ public @interface Idempotent {
 
     /**
      * An expression over {@code #result}. True says that the call has failed: the transaction that the method runs in is
-     * rolled back, and the key is freed unless something else stands.
+     * rolled back, and the key is freed unless the call has left another effect.
      */
     String unless() default "";
 
@@ -74,7 +74,7 @@ public @interface Idempotent {
     /**
      * Exceptions, also as causes, after which the outcome is unknown. Set it on a method with an effect that idem
      * cannot see, such as a provider's SDK: the claim then commits before the method's transaction begins, and the
-     * effect counts as standing once the method has returned, or the database has failed.
+     * effect counts as made once the method has returned, or the database has failed.
      */
     Class<? extends Throwable>[] inDoubtFor() default {};
 }

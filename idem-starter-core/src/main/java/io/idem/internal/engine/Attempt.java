@@ -43,7 +43,7 @@ final class Attempt implements GuardedCall.Gate {
         this.call = call;
         this.violation = violation;
         this.context = new CallContext(engine, call, claim);
-        this.capture = call.results().capture(context, call::declines);
+        this.capture = call.results().capture(context, call::reportsFailure);
         this.admission = new Admission(engine, call, context);
     }
 

@@ -115,12 +115,12 @@ final class CallBuilder<T> implements Idempotency.Call<T> {
 
     @Nullable
     Object execute(GuardedCall.Body work) throws Throwable {
-        Predicate<@Nullable Object> declines =
+        Predicate<@Nullable Object> reportsFailure =
                 value -> unless.test(cast(future ? CompletableFuture.completedFuture(value) : value));
         return runner.run(
                 scope,
                 new GuardedCall.Options(
-                        retention, waitFor, declines, lock, recovery, whenInDoubt, List.copyOf(inDoubtFor)),
+                        retention, waitFor, reportsFailure, lock, recovery, whenInDoubt, List.copyOf(inDoubtFor)),
                 work);
     }
 

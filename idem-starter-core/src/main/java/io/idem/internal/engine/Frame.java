@@ -58,7 +58,7 @@ public record Frame(
 
     /** A request that is about to be sent. Null if it is nobody's effect. */
     public @Nullable Effect request(Effect.Name name, Collection<? extends Collection<String>> headers) {
-        if (!call.root().isStepKeyAmong(headers)) {
+        if (!call.asks(Fate::trustsStepKeys) || !call.root().isStepKeyAmong(headers)) {
             return effect(name, Effect.Kind.REQUEST, null);
         }
         return call.asks(Fate::watchesKeyedRequests) ? effect(name, Effect.Kind.KEYED_REQUEST, null) : null;

@@ -78,7 +78,7 @@ public record GuardedCall(
     }
 
     /** An {@code unless} that throws counts as false: the method has run, so its key must not be freed. */
-    boolean declines(@Nullable Object value) {
+    boolean reportsFailure(@Nullable Object value) {
         try {
             return options.unless().test(value);
         } catch (RuntimeException e) {

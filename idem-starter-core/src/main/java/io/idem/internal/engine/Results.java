@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public interface Results {
 
     /** Starts an attempt's capture. Whatever an earlier attempt has captured is dropped. */
-    Capture capture(CallContext context, Predicate<@Nullable Object> declines);
+    Capture capture(CallContext context, Predicate<@Nullable Object> reportsFailure);
 
     /** Returns what the method returns to a repeat. The result is null if it was not kept. */
     @Nullable

@@ -21,8 +21,8 @@ import org.springframework.util.concurrent.FutureUtils;
 public record ValueResults(StoredValues values, String operation, Type returnType, boolean async) implements Results {
 
     @Override
-    public Capture capture(CallContext context, Predicate<@Nullable Object> declines) {
-        return new ValueCapture(this, context, declines);
+    public Capture capture(CallContext context, Predicate<@Nullable Object> reportsFailure) {
+        return new ValueCapture(this, context, reportsFailure);
     }
 
     @Override
@@ -40,13 +40,13 @@ public record ValueResults(StoredValues values, String operation, Type returnTyp
 
         private final ValueResults results;
         private final CallContext context;
-        private final Predicate<@Nullable Object> declines;
+        private final Predicate<@Nullable Object> reportsFailure;
         private @Nullable CompletableFuture<@Nullable Object> callersFuture;
 
-        ValueCapture(ValueResults results, CallContext context, Predicate<@Nullable Object> declines) {
+        ValueCapture(ValueResults results, CallContext context, Predicate<@Nullable Object> reportsFailure) {
             this.context = context;
             this.results = results;
-            this.declines = declines;
+            this.reportsFailure = reportsFailure;
         }
 
         @Override
@@ -116,7 +116,7 @@ public record ValueResults(StoredValues values, String operation, Type returnTyp
         }
 
         private Ending judgePlain(@Nullable Object value) {
-            return declines.test(value) ? Ending.DECLINE : Ending.SUCCESS;
+            return reportsFailure.test(value) ? Ending.REPORTED : Ending.SUCCESS;
         }
 
         private Captured capturePlain(@Nullable Object value, Ending ending) {

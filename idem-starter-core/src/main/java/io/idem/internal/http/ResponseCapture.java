@@ -27,7 +27,7 @@ public abstract class ResponseCapture implements Results.Capture {
     protected final HandlerValues values;
     protected final Placement placement;
     protected final CallContext context;
-    private final Predicate<@Nullable Object> declines;
+    private final Predicate<@Nullable Object> reportsFailure;
     private final CompletableFuture<Captured> lastWord = new CompletableFuture<>();
 
     /** How the method ended, or later its asynchronous work. Null while it has not. */
@@ -48,11 +48,14 @@ public abstract class ResponseCapture implements Results.Capture {
     private volatile Ending.@Nullable Handler handledBy;
 
     protected ResponseCapture(
-            HandlerValues values, Placement placement, CallContext context, Predicate<@Nullable Object> declines) {
+            HandlerValues values,
+            Placement placement,
+            CallContext context,
+            Predicate<@Nullable Object> reportsFailure) {
         this.values = values;
         this.placement = placement;
         this.context = context;
-        this.declines = declines;
+        this.reportsFailure = reportsFailure;
     }
 
     protected abstract int status();
@@ -73,7 +76,7 @@ public abstract class ResponseCapture implements Results.Capture {
 
     @Override
     public Ending judge(@Nullable Object value) {
-        return declines.test(value) ? Ending.DECLINE : Ending.ofStatus(statusOf(value));
+        return reportsFailure.test(value) ? Ending.REPORTED : Ending.ofStatus(statusOf(value));
     }
 
     protected int statusOf(@Nullable Object value) {
@@ -152,8 +155,8 @@ public abstract class ResponseCapture implements Results.Capture {
         noteCacheControlOf(result);
         if (result instanceof Throwable failure) {
             work = Captured.failure(failure);
-        } else if (declines.test(result)) {
-            work = Captured.of(Ending.DECLINE, null);
+        } else if (reportsFailure.test(result)) {
+            work = Captured.of(Ending.REPORTED, null);
         }
     }
 

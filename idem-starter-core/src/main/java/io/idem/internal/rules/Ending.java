@@ -4,7 +4,7 @@ package io.idem.internal.rules;
 public enum Ending {
     SUCCESS,
     /** It returned, and says through {@code unless} or its {@code Errors} that it has failed. */
-    DECLINE,
+    REPORTED,
     /** It failed with an answer that the application has chosen for the case, such as a 400. */
     REJECTION,
     /** It returned an error that tells its caller to try again. */
@@ -34,7 +34,7 @@ public enum Ending {
         Ending rendered = ofStatus(status);
         return switch (this) {
             case SUCCESS, PENDING -> rendered;
-            case DECLINE -> rendered == RETRY ? RETRY : this;
+            case REPORTED -> rendered == RETRY ? RETRY : this;
             case REJECTION -> rendered.isAnswer() ? this : rendered;
             case RETRY, FAILURE -> this;
         };
@@ -42,7 +42,7 @@ public enum Ending {
 
     /** Whether the response is one that a repeat could be given. */
     public boolean isAnswer() {
-        return this == SUCCESS || this == DECLINE || this == REJECTION;
+        return this == SUCCESS || this == REPORTED || this == REJECTION;
     }
 
     /** What has turned the method's exception into a response. */

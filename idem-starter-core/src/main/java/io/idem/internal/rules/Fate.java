@@ -19,13 +19,21 @@ public enum Fate {
 
     /** Asked before the commit. The retry that is asked for would do again whatever committed now. */
     public static boolean mustRollBack(Ending ending, Set<Fact> facts) {
-        return ending == Ending.DECLINE || (ending == Ending.RETRY && !facts.contains(DECLARES_EFFECT));
+        return ending == Ending.REPORTED || (ending == Ending.RETRY && !facts.contains(DECLARES_EFFECT));
     }
 
     /** Whether an effect outside the transaction must be marked before it happens. */
     public static boolean needsMarks(Set<Fact> facts) {
         // A repeat that would run again in any case has nothing to learn from a mark.
         return facts.contains(TRANSACTIONAL) && (facts.contains(RECOVERS) || !facts.contains(RERUNS));
+    }
+
+    /**
+     * Whether a step key in a header means that the other service honours it. Every step is handed its key, and may send it
+     * as a mere reference for {@code recover}, so there only {@code RERUN} says that.
+     */
+    public static boolean trustsStepKeys(Set<Fact> facts) {
+        return !facts.contains(IS_STEP) || (facts.contains(RERUNS) && !facts.contains(RECOVERS));
     }
 
     /** Whether a request that carries a step key leaves doubt if it gets no answer. Otherwise it is no effect at all. */
@@ -96,11 +104,11 @@ public enum Fate {
 
         private boolean somethingStands() {
             return has(WRITE_STANDS, REQUEST_STANDS)
-                    || (ending != Ending.DECLINE && (has(UNFOLLOWED) || declaredStands()));
+                    || (ending != Ending.REPORTED && (has(UNFOLLOWED) || declaredStands()));
         }
 
         private boolean declaredStands() {
-            return has(DECLARES_EFFECT) && has(RETURNED) && ending != Ending.DECLINE;
+            return has(DECLARES_EFFECT) && has(RETURNED) && ending != Ending.REPORTED;
         }
 
         private boolean outcomeIsUnknown() {

@@ -43,9 +43,9 @@ final class HandlerCall implements Results {
     }
 
     @Override
-    public Capture capture(CallContext context, Predicate<@Nullable Object> declines) {
+    public Capture capture(CallContext context, Predicate<@Nullable Object> reportsFailure) {
         withCapture(ServletCapture::drop);
-        ServletCapture next = new ServletCapture(this, context, declines);
+        ServletCapture next = new ServletCapture(this, context, reportsFailure);
         capture = next;
         return next;
     }

@@ -43,8 +43,8 @@ final class ServletCapture extends ResponseCapture {
 
     private @Nullable Exception renderingFailure;
 
-    ServletCapture(HandlerCall call, CallContext context, Predicate<@Nullable Object> declines) {
-        super(call.values, call.placement, context, declines);
+    ServletCapture(HandlerCall call, CallContext context, Predicate<@Nullable Object> reportsFailure) {
+        super(call.values, call.placement, context, reportsFailure);
         this.call = call;
         this.response = call.ends.held();
         this.reactive = call.values.signature().isReactive();

@@ -65,9 +65,9 @@ final class ExchangeCall implements Results {
     }
 
     @Override
-    public Capture capture(CallContext context, Predicate<@Nullable Object> declines) {
+    public Capture capture(CallContext context, Predicate<@Nullable Object> reportsFailure) {
         drop();
-        ExchangeCapture next = new ExchangeCapture(context, declines);
+        ExchangeCapture next = new ExchangeCapture(context, reportsFailure);
         capture = next;
         return next;
     }
@@ -178,8 +178,8 @@ final class ExchangeCall implements Results {
 
         private volatile String cacheControl = "";
 
-        ExchangeCapture(CallContext context, Predicate<@Nullable Object> declines) {
-            super(ExchangeCall.this.values, ExchangeCall.this.placement, context, declines);
+        ExchangeCapture(CallContext context, Predicate<@Nullable Object> reportsFailure) {
+            super(ExchangeCall.this.values, ExchangeCall.this.placement, context, reportsFailure);
         }
 
         @Override

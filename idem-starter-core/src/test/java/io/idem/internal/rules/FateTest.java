@@ -36,8 +36,8 @@ class FateTest {
             SUCCESS | ENTERED                 | false
             PENDING | ENTERED                 | false
             FAILURE | ENTERED                 | false
-            DECLINE | ENTERED                 | true
-            DECLINE | ENTERED DECLARES_EFFECT | true
+            REPORTED | ENTERED                 | true
+            REPORTED | ENTERED DECLARES_EFFECT | true
             RETRY   | ENTERED                 | true
             RETRY   | ENTERED DECLARES_EFFECT | false
             """)
@@ -75,8 +75,8 @@ class FateTest {
     @CsvSource({
         "SUCCESS, 500, FAILURE",
         "PENDING, 200, SUCCESS",
-        "DECLINE, 500, DECLINE",
-        "DECLINE, 429, RETRY",
+        "REPORTED, 500, REPORTED",
+        "REPORTED, 429, RETRY",
         "REJECTION, 200, REJECTION",
         "REJECTION, 500, FAILURE",
         "FAILURE, 200, FAILURE"
@@ -100,6 +100,18 @@ class FateTest {
     })
     void onlyAClaimThatCanVanishNeedsMarks(String known, boolean needs) {
         assertThat(Fate.needsMarks(facts(known))).isEqualTo(needs);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "TRANSACTIONAL, true",
+        "IS_STEP, false",
+        "IS_STEP RECOVERS, false",
+        "IS_STEP RERUNS, true",
+        "IS_STEP RERUNS RECOVERS, false"
+    })
+    void aStepsKeyIsTrustedOnlyUnderRerun(String known, boolean trusted) {
+        assertThat(Fate.trustsStepKeys(facts(known))).isEqualTo(trusted);
     }
 
     @Test

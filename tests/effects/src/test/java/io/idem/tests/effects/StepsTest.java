@@ -41,6 +41,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -93,6 +94,38 @@ class StepsTest {
 
     private static List<Bank.Guarded> methods(Rig rig) {
         return List.of(rig.bank()::required, rig.bank()::plain, rig.bank()::nested);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"FAIL_500", "FAIL_504", "CONFLICT", "ANSWER"})
+    void aStepsKeyInAHeaderDoesNotSayThatTheGatewayHonoursIt(Act act) throws Exception {
+        Rig rig = rigs.on(Setup.POSTGRES);
+        for (boolean recovers : List.of(false, true)) {
+            String order = Keys.fresh();
+            Callable<String> pay = () -> {
+                Idempotency.Step<String> step = idempotency(rig).step("charge", String.class);
+                return (recovers ? step.recover(() -> Optional.of("found")) : step).run(stepKey -> {
+                    rig.node()
+                            .bean(RestClient.class)
+                            .post()
+                            .uri(gateway.url("/charges/" + order))
+                            .header("X-Reference", stepKey)
+                            .retrieve()
+                            .toBodilessEntity();
+                    throw new IllegalStateException("The answer makes no sense");
+                });
+            };
+            gateway.plan(order, act);
+            assertThatThrownBy(() -> rig.bank().required(order, pay)).isNotInstanceOf(IdempotencyException.class);
+
+            if (recovers) {
+                assertThat(rig.bank().required(order, pay)).isEqualTo("found");
+            } else {
+                assertThatThrownBy(() -> rig.bank().required(order, pay))
+                        .isInstanceOf(IdempotencyException.OutcomeUnknown.class);
+            }
+            assertThat(gateway.charges(order)).isOne();
+        }
     }
 
     @OnEverySetup

@@ -22,7 +22,7 @@ class ListenerRecipeTest {
             Rabbit rabbit = new Rabbit(app);
 
             for (int cents : List.of(1200, 1200, 999)) {
-                String json = "{\"payment\":\"p1\",\"cents\":" + cents + "}";
+                String json = "{\"id\":\"r1\",\"payment\":\"p1\",\"cents\":" + cents + "}";
                 rabbit.send(
                         "refunds",
                         MessageBuilder.withBody(json.getBytes(UTF_8))

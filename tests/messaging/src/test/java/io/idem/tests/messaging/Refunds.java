@@ -1,5 +1,6 @@
 package io.idem.tests.messaging;
 
+// docs:listener
 import io.idem.Idempotent;
 import org.springframework.amqp.rabbit.annotation.Queue;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
@@ -10,11 +11,10 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.annotation.Transactional;
 
-// docs:listener
 @Component
 class Refunds {
 
-    record Refunded(String payment, long cents) {}
+    record Refunded(String id, String payment, long cents) {}
 
     private final JdbcClient db;
 
@@ -23,7 +23,7 @@ class Refunds {
     }
 
     @RabbitListener(queuesToDeclare = @Queue("refunds"))
-    @Idempotent(name = "refunded", key = "#event.payment")
+    @Idempotent(name = "refunded", key = "#event.id")
     @Transactional
     void on(Refunded event) {
         db.sql("INSERT INTO ledger VALUES (:payment, 'REFUNDED', :cents)")

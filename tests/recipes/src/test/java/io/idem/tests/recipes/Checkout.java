@@ -1,9 +1,9 @@
 package io.idem.tests.recipes;
 
+// docs:checkout
 import io.idem.Idempotent;
 import io.idem.KeySource;
 import java.util.UUID;
-// docs:checkout
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Controller;
 import org.springframework.transaction.annotation.Transactional;

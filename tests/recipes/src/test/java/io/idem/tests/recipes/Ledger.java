@@ -1,11 +1,11 @@
 package io.idem.tests.recipes;
 
+// docs:webhook-ledger
 import io.idem.Idempotent;
 import io.idem.KeyScope;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
-// docs:webhook-ledger
 
 @Service
 class Ledger {
@@ -16,7 +16,7 @@ class Ledger {
         this.db = db;
     }
 
-    @Idempotent(name = "payment-event", key = "{#event.payment, #event.status}", scope = KeyScope.GLOBAL)
+    @Idempotent(name = "payment-event", key = "#event.id", scope = KeyScope.GLOBAL)
     @Transactional
     void book(Webhooks.Event event) {
         db.sql("INSERT INTO ledger VALUES (:payment, :status, :cents)")

@@ -1,10 +1,10 @@
 package io.idem.tests.recipes;
 
+// docs:service-controller
 import java.util.Map;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-// docs:service-controller
 
 @RestController
 record OrderController(OrderService orders) {

@@ -1,8 +1,8 @@
 package io.idem.tests.recipes;
 
+// docs:service
 import io.idem.Idempotent;
 import java.util.UUID;
-// docs:service
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;

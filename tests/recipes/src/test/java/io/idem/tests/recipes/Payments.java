@@ -1,16 +1,22 @@
 package io.idem.tests.recipes;
 
-import io.idem.Idempotency;
 // docs:payment
+import io.idem.Idempotency;
 import io.idem.Idempotent;
 import io.idem.WhenInDoubt;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Value;
+import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.client.HttpServerErrorException;
+import org.springframework.web.client.ResourceAccessException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.server.ResponseStatusException;
 
@@ -56,5 +62,11 @@ class Payments {
                 })
                 .body(Charge.class);
     }
+
+    // A 503 tells the client to send the same key again.
+    @ExceptionHandler({ResourceAccessException.class, HttpServerErrorException.class, DataAccessException.class})
+    @ResponseStatus(HttpStatus.SERVICE_UNAVAILABLE)
+    void tryAgain(Exception failure) {
+        LoggerFactory.getLogger(getClass()).warn("A payment is not finished", failure);
+    }
 }
-// docs:end

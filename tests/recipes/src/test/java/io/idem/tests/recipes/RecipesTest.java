@@ -52,7 +52,7 @@ class RecipesTest {
         provider = new Provider();
         Map<String, String> settings =
                 new HashMap<>(DatabaseServer.postgres().newDatabase().properties());
-        settings.putAll(Map.of("server.port", "0", "provider.url", provider.url(), "webhook.secret", "secret"));
+        settings.putAll(Map.of("server.port", "0", "provider.url", provider.url()));
         shop = SpringApplication.run(
                 Shop.class,
                 settings.entrySet().stream().map(setting -> "--" + setting).toArray(String[]::new));
@@ -67,9 +67,9 @@ class RecipesTest {
     @Test
     void aPaymentWhoseAnswerIsLostAndWhoseBookingFailsIsChargedAndBookedOnce() {
         provider.mishaps.add(Provider.Mishap.CHARGES_AND_FAILS);
-        assertThat(pay(1200).statusCode()).isEqualTo(500);
+        assertThat(pay(1200).statusCode()).isEqualTo(503);
         sql("ALTER TABLE payment ADD CONSTRAINT broken CHECK (FALSE) NOT VALID").update();
-        assertThat(pay(1200).statusCode()).isEqualTo(500);
+        assertThat(pay(1200).statusCode()).isEqualTo(503);
         sql("ALTER TABLE payment DROP CONSTRAINT broken").update();
 
         assertReplays(pay(1200), pay(1200), 200);
@@ -98,14 +98,15 @@ class RecipesTest {
         assertThat(notify(kind, "PAID", 1, 1, "guess").statusCode()).isEqualTo(403);
 
         for (int attempt = 1; attempt <= 3; attempt++) {
-            HttpResponse<String> response = notify(kind, "PAID", 1200, attempt, "secret");
+            HttpResponse<String> response = notify(kind, "PAID", 1200, attempt, "your-secret");
             assertThat(response.statusCode()).isEqualTo(200);
             assertThat(response.body()).isEqualTo(answer);
         }
 
         assertThat(notify(kind, "PAID", 1200, 4, "guess").statusCode()).isEqualTo(403);
-        assertThat(notify(kind, "PAID", 999, 5, "secret").statusCode()).isEqualTo(422);
-        assertThat(notify(kind, "REFUNDED", 1200, 1, "secret").statusCode()).isEqualTo(200);
+        assertThat(notify(kind, "PAID", 999, 5, "your-secret").statusCode()).isEqualTo(422);
+        assertThat(notify(kind, "REFUNDED", 1200, 1, "your-secret").statusCode())
+                .isEqualTo(200);
         assertThat(column("SELECT status || ' ' || cents FROM ledger WHERE payment = ?"))
                 .containsExactlyInAnyOrder("PAID 1200", "REFUNDED 1200");
     }
@@ -145,9 +146,9 @@ class RecipesTest {
     private HttpResponse<String> notify(String kind, String status, int cents, int attempt, String secret)
             throws GeneralSecurityException {
         String signed = (kind.equals("json")
-                        ? "{\"attempt\":%d,\"cents\":%d,\"payment\":\"%s\",\"status\":\"%s\",\"time\":%d}"
-                        : "attempt=%d&cents=%d&payment=%s&status=%s&time=%d")
-                .formatted(attempt, cents, id, status, 1_800_000_000 + 60 * attempt);
+                        ? "{\"attempt\":%d,\"cents\":%d,\"id\":\"%s\",\"payment\":\"%s\",\"status\":\"%s\",\"time\":%d}"
+                        : "attempt=%d&cents=%d&id=%s&payment=%s&status=%s&time=%d")
+                .formatted(attempt, cents, id + status, id, status, 1_800_000_000 + 60 * attempt);
         Mac mac = Mac.getInstance("HmacSHA256");
         mac.init(new SecretKeySpec(secret.getBytes(UTF_8), "HmacSHA256"));
         String signature = HexFormat.of().formatHex(mac.doFinal(signed.getBytes(UTF_8)));

@@ -1,5 +1,6 @@
 package io.idem.tests.recipes;
 
+// docs:webhook
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.nio.charset.StandardCharsets;
@@ -11,7 +12,6 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
-// docs:webhook
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -25,7 +25,7 @@ import org.springframework.web.server.ResponseStatusException;
 class Webhooks {
 
     @JsonIgnoreProperties(ignoreUnknown = true)
-    record Event(String payment, String status, long cents) {}
+    record Event(String id, String payment, String status, long cents) {}
 
     private final Ledger ledger;
     private final ObjectMapper json;
@@ -52,7 +52,7 @@ class Webhooks {
             }
         });
         verify(signed.toString().getBytes(StandardCharsets.UTF_8), sign);
-        ledger.book(new Event(fields.get("payment"), fields.get("status"), Long.parseLong(fields.get("cents"))));
+        ledger.book(json.convertValue(fields, Event.class));
         return "success";
     }
 
