@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS shop_order (
     state         VARCHAR(10)  NOT NULL,
     placed_at     TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
     confirmed     BOOLEAN      NOT NULL,
+    -- Only an index, in a form that all four databases take.
     CONSTRAINT orders_of_a_buyer UNIQUE (buyer, sku, number)
 );
 

@@ -72,8 +72,8 @@ class RushTest {
         String order = buyer.checkout(form).location().replaceAll(".*/", "");
         assertThat(buyer.checkout(form).location()).endsWith(order + "?known");
         assertThat(buyer.checkout("number=" + shop.bean(OrderNumbers.class).next() + "&sku=mug&quantity=1")
-                        .body())
-                .contains("Order this again?");
+                        .location())
+                .contains("/checkout/again");
         buyer.order("mug", "look-alike");
         buyer.pay(order, "first", true);
         assertThat(buyer.get("/orders/" + order).body()).contains("pending");

@@ -286,48 +286,62 @@ class Bursts {
     static #LONGEST_LOAD = 10_000;
     static #STORED = 'idem.burst';
 
-    /** Its spot and the control there, when it last went on, and whether it is stale: that control has left the spot. */
-    #burst;
+    /**
+     * Newest first. Each has its spot on the screen and its last time. One that is `spent` takes no more clicks; the others
+     * can tell whether their control has `moved` away.
+     */
+    #recent = [];
 
     /** Goes on with the burst of the page before. Clicks during the load reach no script, so its pause starts anew. */
     resume(restored) {
         const { x, y, date } = JSON.parse(Bursts.#storage(storage => storage.getItem(Bursts.#STORED)) ?? '{}');
         Bursts.#storage(storage => storage.removeItem(Bursts.#STORED));
         const goesOn = Date.now() - date < (restored ? Bursts.#PAUSE : Bursts.#LONGEST_LOAD);
-        this.#burst = goesOn ? { x, y, at: performance.now(), stale: true } : undefined;
+        this.#recent = goesOn ? [{ x, y, at: performance.now(), spent: true }] : [];
     }
 
     /** Unlike a click, this also comes for a disabled button, and only once for a label and its field. */
     pointer(event) {
         const burst = this.#burstOf(event);
         if (burst) {
-            burst.stale ||= !burst.control.contains(document.elementFromPoint(burst.x, burst.y));
-            this.#keep({ ...burst, at: event.timeStamp });
+            burst.spent ||= burst.moved();
+            burst.at = event.timeStamp;
+            Bursts.#leaveForNextPage(burst);
         }
     }
 
     click(event) {
         // A script's or the keyboard's.
         if (!event.isTrusted || event.detail === 0) return;
-        if (this.#burstOf(event)?.stale && !event.target.closest('[data-idem-rapid]')) {
+        if (this.#burstOf(event)?.spent && !event.target.closest('[data-idem-rapid]')) {
             event.preventDefault();
             event.stopImmediatePropagation();
             return;
         }
-        const { clientX: x, clientY: y, timeStamp: at } = event;
-        const pressed = document.elementFromPoint(x, y) ?? event.target;
-        this.#keep({ x, y, at, control: pressed.closest('a, button, label, summary, [role="button"]') ?? pressed });
+        const { screenX: x, screenY: y, clientX, clientY, timeStamp: at } = event;
+        const under = () => document.elementFromPoint(clientX, clientY);
+        const control = under()?.closest('a, button, label, summary, [role="button"]') ?? under();
+        const burst = { x, y, at, moved: () => !control?.contains(under()) };
+        // One stray tap must not end a burst that is spent.
+        this.#recent = [burst, ...this.#recent.filter(other => other.spent && at - other.at < Bursts.#PAUSE)];
+        Bursts.#leaveForNextPage(burst);
     }
 
-    #burstOf({ timeStamp, clientX, clientY }) {
-        const burst = this.#burst;
-        const isClose = burst && timeStamp - burst.at < Bursts.#PAUSE && Math.hypot(clientX - burst.x, clientY - burst.y) <= Bursts.#REACH;
-        return isClose ? burst : undefined;
+    /** A form that leaves the page is the change, however long its answer takes. */
+    submit(event) {
+        const [burst] = this.#recent;
+        // Later, because the page's own listeners may yet cancel.
+        setTimeout(() => {
+            if (burst && !event.defaultPrevented) burst.spent = true;
+        });
     }
 
-    #keep(burst) {
-        this.#burst = burst;
-        Bursts.#storage(storage => storage.setItem(Bursts.#STORED, JSON.stringify({ x: burst.x, y: burst.y, date: Date.now() })));
+    #burstOf({ timeStamp, screenX, screenY }) {
+        return this.#recent.find(({ x, y, at }) => timeStamp - at < Bursts.#PAUSE && Math.hypot(screenX - x, screenY - y) <= Bursts.#REACH);
+    }
+
+    static #leaveForNextPage({ x, y }) {
+        Bursts.#storage(storage => storage.setItem(Bursts.#STORED, JSON.stringify({ x, y, date: Date.now() })));
     }
 
     /** A browser that blocks cookies, or a sandboxed frame, throws. A burst then ends with its page. */
@@ -357,6 +371,7 @@ if (globalThis.document) {
     addEventListener('pointerdown', event => bursts.pointer(event), { capture: true });
     addEventListener('pointerup', event => bursts.pointer(event), { capture: true });
     addEventListener('click', event => bursts.click(event), { capture: true });
+    addEventListener('submit', event => bursts.submit(event), { capture: true });
     addEventListener('pageshow', event => event.persisted && bursts.resume(true));
     bursts.resume(false);
     // Ends the wait of idem.css.

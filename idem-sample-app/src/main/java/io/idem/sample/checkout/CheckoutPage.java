@@ -4,7 +4,9 @@ import io.idem.IdempotencyException;
 import io.idem.IdempotencyTokens;
 import io.idem.Idempotent;
 import io.idem.KeySource;
+import io.idem.sample.order.Order;
 import io.idem.sample.order.OrderNumbers;
+import io.idem.sample.order.OrderState;
 import io.idem.sample.order.Ordering;
 import io.idem.sample.order.Orders;
 import io.idem.sample.stock.Product;
@@ -17,6 +19,7 @@ import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Pattern;
 import java.security.Principal;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -63,10 +66,20 @@ class CheckoutPage {
         return form(request, HttpStatus.OK, "");
     }
 
-    /** Where "Buy now" leads a buyer who has such an order already. */
+    /** The question has an address of its own, so that "Buy now" can lead to it, and Back can return to it. */
     @GetMapping("/again")
     ModelAndView askAgain(HttpServletRequest request, Principal buyer) {
-        return question(request, HttpStatus.OK, buyer);
+        List<Order> all = orders.of(buyer.getName(), skuIn(request));
+        List<Order> open = all.stream()
+                .filter(order -> order.state() != OrderState.CANCELLED && order.state() != OrderState.REFUNDED)
+                .toList();
+        if (open.isEmpty()) {
+            return show(request);
+        }
+        String count = open.size() == 1 ? "an order" : open.size() + " orders";
+        return form(request, HttpStatus.OK, "You have " + count + " of this already. Order this again?")
+                .addObject("earlier", open)
+                .addObject("seen", all.size());
     }
 
     /** Post, redirect, get: a reload of the page that follows sends nothing. */
@@ -111,9 +124,11 @@ class CheckoutPage {
     }
 
     @ExceptionHandler
-    ModelAndView notOrdered(Refusal refusal, HttpServletRequest request, Principal buyer) {
+    ModelAndView notOrdered(Refusal refusal, HttpServletRequest request) {
         if (refusal.code.equals(Ordering.ORDER_AGAIN)) {
-            return question(request, refusal.getStatusCode(), buyer);
+            return new ModelAndView(
+                    "redirect:/checkout/again",
+                    Map.of("sku", skuIn(request), "quantity", request.getParameter("quantity")));
         }
         return form(
                 request,
@@ -129,11 +144,6 @@ class CheckoutPage {
                 invalid.hasFieldErrors("quantity")
                         ? "Choose a quantity from 1 to 99."
                         : "This form was incomplete. Please send it again.");
-    }
-
-    private ModelAndView question(HttpServletRequest request, HttpStatusCode status, Principal buyer) {
-        return form(request, status, "You have ordered this before. Order this again?")
-                .addObject("earlier", orders.of(buyer.getName(), skuIn(request)));
     }
 
     /** The token in the page serves browsers without JavaScript. Elsewhere the helper replaces it, and renews it. */

@@ -52,23 +52,21 @@ class CasePage {
 
     @GetMapping
     String show(@RequestParam String id, Model model) {
-        model.addAttribute("item", queue.get(id));
-        String named = id.substring(id.indexOf(':') + 1);
-        model.addAttribute(
-                "subjects",
-                id.startsWith("order:")
-                        ? lookAlikes(named)
-                        : List.of(subject(payments.find(named).orElseThrow().orderNumber())));
+        ReviewQueue.Case item = queue.get(id);
+        List<Subject> subjects = item.isAboutAnOrder()
+                ? lookAlikes(item.number())
+                : List.of(subject(payments.find(item.number()).orElseThrow().orderNumber()));
+        model.addAttribute("item", item).addAttribute("subjects", subjects);
         return "case";
     }
 
     @PostMapping("/refund")
     String refund(@RequestParam String id, @RequestParam String payment, RedirectAttributes next) {
-        next.addAttribute("id", id).addFlashAttribute("message", refund(payment));
+        next.addAttribute("id", id).addFlashAttribute("message", tryToRefund(payment));
         return "redirect:/staff/case";
     }
 
-    private String refund(String payment) {
+    private String tryToRefund(String payment) {
         try {
             if (provider.find(payment, Notice.Status.PAID).isEmpty()) {
                 return "The provider knows no such payment, so there is nothing to refund.";

@@ -40,7 +40,7 @@ record LookAlikes(JdbcClient db, Clock clock) {
     }
 
     private static ReviewQueue.Case describe(Placed first, Placed second) {
-        return new ReviewQueue.Case(
+        return ReviewQueue.Case.open(
                 "order:" + second.number(),
                 "Look-alike orders",
                 "%s ordered %d × %s twice, %d seconds apart: %s and %s."

@@ -77,6 +77,7 @@ class Reconciliation {
                 if (!isOwedBack(payment, books, statement)) {
                     cases.add(about("payment:", payment, "Payment fits no order", mismatch(payment)));
                 } else if (refund(payment)) {
+                    queue.close("refund:" + payment.id());
                     refunded++;
                 } else {
                     cases.add(about("refund:", payment, "Refund failed", "Each run tries again."));
@@ -135,7 +136,7 @@ class Reconciliation {
     }
 
     private static ReviewQueue.Case about(String prefix, Payment payment, String kind, String why) {
-        return new ReviewQueue.Case(
+        return ReviewQueue.Case.open(
                 prefix + payment.id(),
                 kind,
                 "Payment %s of %d cents for order %s. %s"

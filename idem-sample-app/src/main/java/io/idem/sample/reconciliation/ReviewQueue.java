@@ -11,7 +11,20 @@ import org.springframework.stereotype.Component;
 record ReviewQueue(JdbcClient db) {
 
     /** Its id is a word, a colon, and the number of an order or a payment. */
-    record Case(String id, String kind, String detail) {}
+    record Case(String id, String kind, String detail, boolean closed) {
+
+        static Case open(String id, String kind, String detail) {
+            return new Case(id, kind, detail, false);
+        }
+
+        boolean isAboutAnOrder() {
+            return id.startsWith("order:");
+        }
+
+        String number() {
+            return id.substring(id.indexOf(':') + 1);
+        }
+    }
 
     /** Called under the reconciliation's lock. Returns how many were new. */
     int addNew(List<Case> cases) {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -28,7 +29,7 @@ final class Browser implements AutoCloseable {
     record Spot(double x, double y) {}
 
     final ChromeDriver driver;
-    private Spot lastClick = new Spot(-100, -100);
+    private final List<Spot> clicked = new ArrayList<>();
 
     Browser(String... moreFlags) {
         ChromeOptions options = new ChromeOptions()
@@ -78,13 +79,15 @@ final class Browser implements AutoCloseable {
                 .toList();
     }
 
-    /** A click that is meant: on the spot of the one before, it comes after a pause. */
+    /** A click that is meant: on the spot of one of the last two, it comes after a pause. */
     void click(String selector) {
         Spot spot = spotOf(selector);
-        boolean sameSpot = Math.hypot(spot.x() - lastClick.x(), spot.y() - lastClick.y()) < 60;
+        boolean sameSpot = clicked.stream()
+                .skip(Math.max(0, clicked.size() - 2))
+                .anyMatch(last -> Math.hypot(spot.x() - last.x(), spot.y() - last.y()) < 60);
         new Actions(driver).pause(sameSpot ? 600 : 0).perform();
         find(selector).click();
-        lastClick = spot;
+        clicked.add(spot);
     }
 
     /** Scrolls the element into view, and returns its middle. */
@@ -137,7 +140,7 @@ final class Browser implements AutoCloseable {
         }
         // Long enough for a click that got through to show.
         new Actions(driver).pause(600 + 150L * clicks).perform();
-        lastClick = new Spot(-100, -100);
+        clicked.add(spot);
     }
 
     String textAt(Spot spot) {

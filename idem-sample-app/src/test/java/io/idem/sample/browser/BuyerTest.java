@@ -37,7 +37,8 @@ class BuyerTest {
 
     @AfterEach
     void noScriptFailed() {
-        assertThat(browser.console()).allMatch(line -> line.contains("Failed to load resource"));
+        assertThat(browser.console())
+                .allMatch(line -> line.contains("Failed to load resource") || line.contains("no token"));
     }
 
     @ParameterizedTest
@@ -155,6 +156,17 @@ class BuyerTest {
         browser.click(buyNow);
 
         browser.expectText("#problem", "Your session has ended");
+    }
+
+    @Test
+    void aCheckoutWhoseSessionHasGoneSaysSo() {
+        open("/checkout?sku=" + sku, false);
+        browser.driver.executeCdpCommand("Network.clearBrowserCookies", Map.of());
+
+        browser.run("document.querySelector('main form').submit();");
+
+        browser.expectText("main", "Your session has ended");
+        assertThat(shop.ordersOf(sku)).isZero();
     }
 
     private void open(String path, boolean restorable) {

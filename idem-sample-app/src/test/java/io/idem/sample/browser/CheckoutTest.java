@@ -90,8 +90,10 @@ class CheckoutTest {
         browser.expectText(".notice", "Order this again?");
         assertThat(shop.ordersOf(sku)).isOne();
         browser.click(BUTTON);
-
         expectOrders(2);
+
+        browser.driver.navigate().back();
+        browser.expectText(".notice", "Order this again?");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idem.sample.support.Patience;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.Objects;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -59,7 +60,7 @@ class HelperBurstTest {
     }
 
     @Test
-    void theKeyboardAScriptAndAnotherSpotAreNoPartOfABurst() {
+    void theKeyboardAScriptAndAnotherSpotAreNoPartOfABurstAndDoNotEndIt() {
         // The clock stands in the future, so the burst that the second page takes over does not end.
         site.open(browser, """
                 <script>let clicks = 0; performance.now = () => 1e9</script>
@@ -73,6 +74,27 @@ class HelperBurstTest {
         browser.click("#there");
 
         assertThat(browser.run("return clicks;")).isEqualTo(3L);
+        browser.click("#here");
+        assertThat(browser.run("return clicks;")).isEqualTo(3L);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', 1", "return false, 3"})
+    void aBurstSendsAPlainFormOnceUnlessAScriptTakesItOver(String listener, long submits) {
+        // After a 204 the page stays, as it does while a slow answer is awaited.
+        site.replies.addAll(Collections.nCopies(3, ScriptedSite.reply(204, "")));
+        site.open(
+                browser,
+                "<script>let submits = 0</script><form method=post onsubmit='submits++; " + listener
+                        + "'><button>Sign in</button></form>");
+
+        browser.burst(
+                browser.spotOf("button"),
+                3,
+                false,
+                () -> browser.run("await new Promise(resolve => setTimeout(resolve));"));
+
+        assertThat(browser.run("return submits;")).isEqualTo(submits);
     }
 
     @Test

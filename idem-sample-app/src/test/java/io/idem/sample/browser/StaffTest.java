@@ -57,8 +57,7 @@ class StaffTest {
         assertThat(shop.count("provider_payment WHERE order_number = ? AND refunds = 1", second))
                 .isOne();
 
-        browser.click("main [href='/staff/queue']");
-        browser.click("#open button");
+        browser.click(".actions button");
         browser.expectText("#closed", second);
         browser.click("#closed [href$='" + second + "']");
         browser.expectText(".card", "Refund of $10.00 confirmed");

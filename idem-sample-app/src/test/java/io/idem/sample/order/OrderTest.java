@@ -56,15 +56,15 @@ class OrderTest {
 
     @ParameterizedTest
     @CsvSource({
-        "CREATED, 100000, 409",
-        "PAYING, 100000, 409",
-        "PAID, 29, 409",
-        "SHIPPED, 29, 409",
-        "PAID, 31, 302",
-        "CANCELLED, 0, 302",
-        "REFUNDED, 0, 302"
+        "CREATED, 100000, true",
+        "PAYING, 100000, true",
+        "PAID, 29, true",
+        "SHIPPED, 29, true",
+        "PAID, 31, false",
+        "CANCELLED, 0, false",
+        "REFUNDED, 0, false"
     })
-    void theBuyerIsAskedAboutAnOrderThatIsUnpaidOrRecent(OrderState state, int minutesAgo, int status) {
+    void theBuyerIsAskedAboutAnOrderThatIsUnpaidOrRecent(OrderState state, int minutesAgo, boolean asked) {
         buyer.order(sku, "earlier");
         shop.sql(
                         "UPDATE shop_order SET state = ?, placed_at = DATEADD(MINUTE, ?, placed_at) WHERE sku = ?",
@@ -75,9 +75,25 @@ class OrderTest {
 
         Answer answer = buyer.checkout(form(shop.bean(OrderNumbers.class).next(), "1"));
 
-        assertThat(answer.status()).isEqualTo(status);
-        assertThat(answer.body().contains("Order this again?")).isEqualTo(status == 409);
-        assertThat(shop.ordersOf(sku)).isEqualTo(status == 409 ? 1 : 2);
+        assertThat(answer.location()).contains(asked ? "/checkout/again" : "/orders/");
+        assertThat(shop.ordersOf(sku)).isEqualTo(asked ? 1 : 2);
+    }
+
+    @Test
+    void theQuestionKeepsTheQuantityAndLeavesCancelledOrdersOut() {
+        String cancelled = buyer.order(sku, "cancelled").text("number");
+        buyer.post("/api/orders/" + cancelled + "/cancel");
+        assertThat(buyer.get("/checkout/again?sku=" + sku).body())
+                .contains("Place order")
+                .doesNotContain("again?");
+        String open = buyer.order(sku, "open").text("number");
+
+        String question =
+                buyer.checkout(form(shop.bean(OrderNumbers.class).next(), "3")).location();
+
+        assertThat(buyer.get(question.substring(question.indexOf("/checkout"))).body())
+                .contains("You have an order of this already", open, "value=\"3\"", "name=\"seen\" value=\"2\"")
+                .doesNotContain(cancelled);
     }
 
     @Test
@@ -87,7 +103,9 @@ class OrderTest {
         List<Answer> tabs = Crowd.atOnce(
                 3, tab -> buyer.checkout(form(shop.bean(OrderNumbers.class).next(), "1") + "&seen=1"));
 
-        assertThat(tabs).extracting(Answer::status).containsExactlyInAnyOrder(302, 409, 409);
+        assertThat(tabs)
+                .filteredOn(tab -> tab.location().contains("/checkout/again"))
+                .hasSize(2);
         assertThat(shop.ordersOf(sku)).isEqualTo(2);
     }
 

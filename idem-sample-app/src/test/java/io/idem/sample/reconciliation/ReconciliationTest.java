@@ -93,6 +93,7 @@ class ReconciliationTest {
         reconcile();
         assertThat(refunds()).containsExactly(1);
         assertThat(buyer.get("/orders/" + order).body()).contains("Refund of").doesNotContain("pending");
+        assertThat(casesAbout("for order " + order)).isEmpty();
     }
 
     @Test

@@ -70,3 +70,4 @@ class Payments {
         LoggerFactory.getLogger(getClass()).warn("A payment is not finished", failure);
     }
 }
+// docs:end
