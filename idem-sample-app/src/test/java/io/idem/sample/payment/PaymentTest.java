@@ -45,10 +45,11 @@ class PaymentTest {
     }
 
     @Test
-    void aPaymentThatTheProviderDidNotTakeCanBeSentAgain() throws Exception {
-        try (var broken = shop.breakProvider(order, "FALSE")) {
-            assertThat(buyer.pay(order, "first", true).status()).isEqualTo(500);
-        }
+    void aPaymentThatTheProviderDidNotTakeCanBeSentAgain() {
+        shop.withBrokenProvider(
+                order,
+                "FALSE",
+                () -> assertThat(buyer.pay(order, "first", true).status()).isEqualTo(500));
         assertThat(buyer.get("/orders/" + order).body()).contains("pending", "Send the payment again");
 
         assertThat(buyer.pay(order, "second", false).status()).isEqualTo(200);

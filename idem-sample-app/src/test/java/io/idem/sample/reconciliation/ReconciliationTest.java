@@ -75,16 +75,14 @@ class ReconciliationTest {
     }
 
     @Test
-    void aRefundThatFailsStopsNoOtherAndIsMadeByALaterRun() throws Exception {
+    void aRefundThatFailsStopsNoOtherAndIsMadeByALaterRun() {
         List<String> orders = List.of(buyer.newOrder(), order, buyer.newOrder());
         for (int i = 0; i < orders.size(); i++) {
             buyer.post("/api/orders/" + orders.get(i) + "/cancel");
             provider.charge(order + "-" + i, orders.get(i), 1000, true);
         }
 
-        try (var broken = shop.breakProvider(order, "refunds = 0")) {
-            reconcile();
-        }
+        shop.withBrokenProvider(order, "refunds = 0", this::reconcile);
         assertThat(shop.count("provider_payment WHERE id LIKE ? AND refunds = 1", order + "-%"))
                 .isEqualTo(2);
         assertThat(casesAbout("for order " + order)).singleElement().asString().contains("tries again");

@@ -85,12 +85,16 @@ public final class Shop implements AutoCloseable {
         };
     }
 
-    /** Has the provider fail to charge or refund the order, until the result is closed. */
-    public AutoCloseable breakProvider(String order, String check) {
+    /** Has the provider fail meanwhile, wherever the order's payment would not pass the check. */
+    public void withBrokenProvider(String order, String check, Runnable work) {
         sql("ALTER TABLE provider_payment ADD CONSTRAINT broken CHECK (order_number <> '%s' OR %s)"
                         .formatted(order, check))
                 .update();
-        return () -> sql("ALTER TABLE provider_payment DROP CONSTRAINT broken").update();
+        try {
+            work.run();
+        } finally {
+            sql("ALTER TABLE provider_payment DROP CONSTRAINT broken").update();
+        }
     }
 
     /** A payment of 1000 cents that comes by another way than the shop's button, and whose callback is lost. */
