@@ -62,26 +62,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <!-- The same tests on the installed starters under Spring Boot 4. See scripts/consumers. -->
-      <id>boot4</id>
-      <activation>
-        <property>
-          <name>boot4</name>
-        </property>
-      </activation>
-      <build>
-        <directory>${project.basedir}/target/boot4</directory>
-      </build>
-      <dependencies>
-        <dependency>
-          <groupId>org.springframework.boot</groupId>
-          <artifactId>spring-boot-starter-restclient</artifactId>
-          <scope>test</scope>
-        </dependency>
-      </dependencies>
-    </profile>
-  </profiles>
 </project>

@@ -141,6 +141,10 @@ public final class GuardInstaller
                     throw Guards.cannotGuard(method, CREATED_TOO_EARLY, null);
                 }
 
+                if (guard.signature.isReactive()) {
+                    // Now, or the first calls would wait for each other on their event loops.
+                    var unused = reactiveCalls.get();
+                }
                 if (guard.takesToken()) {
                     beans.getBean(Tokens.class).checkStore();
                 }

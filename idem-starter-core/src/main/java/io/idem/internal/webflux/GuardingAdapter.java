@@ -42,6 +42,13 @@ public record GuardingAdapter(
 
     private static final String GATEWAY = "org.springframework.cloud.gateway.handler.FilteringWebHandler";
 
+    public GuardingAdapter {
+        if (!handlers.rules().isEmpty()) {
+            // Now, or the first requests would wait for each other on their event loops.
+            handlers.guards().wholeRoute();
+        }
+    }
+
     @Override
     public boolean supports(Object handler) {
         return dispatch.adapterOf(handler) != null;
