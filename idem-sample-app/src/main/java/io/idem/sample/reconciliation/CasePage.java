@@ -53,9 +53,7 @@ class CasePage {
     @GetMapping
     String show(@RequestParam String id, Model model) {
         ReviewQueue.Case item = queue.get(id);
-        List<Subject> subjects = item.isAboutAnOrder()
-                ? lookAlikes(item.number())
-                : List.of(subject(payments.find(item.number()).orElseThrow().orderNumber()));
+        List<Subject> subjects = item.isAboutAnOrder() ? lookAlikes(item.number()) : List.of(paidBy(item.number()));
         model.addAttribute("item", item).addAttribute("subjects", subjects);
         return "case";
     }
@@ -82,11 +80,16 @@ class CasePage {
     private List<Subject> lookAlikes(String number) {
         Order order = orders.find(number).orElseThrow();
         return orders.of(order.buyer(), order.sku()).stream()
-                .map(each -> subject(each.number()))
+                .map(each -> subject(each.number(), each))
                 .toList();
     }
 
-    private Subject subject(String number) {
-        return new Subject(number, orders.find(number).orElse(null), transfers.of(number));
+    private Subject paidBy(String payment) {
+        String number = payments.find(payment).orElseThrow().orderNumber();
+        return subject(number, orders.find(number).orElse(null));
+    }
+
+    private Subject subject(String number, @Nullable Order order) {
+        return new Subject(number, order, transfers.of(number));
     }
 }

@@ -48,18 +48,23 @@ class DocsTest {
 
     @Test
     void everyLinkLeadsToAFileAndItsHeading() throws IOException {
-        assertThat(files(".md"))
+        record Link(Path page, Path target, String heading) {}
+        List<Link> links = files(".md").stream()
+                .flatMap(page -> LINK.matcher(read(page))
+                        .results()
+                        .map(link -> new Link(
+                                page,
+                                link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1)),
+                                link.group(2))))
+                .toList();
+
+        assertThat(links)
                 .isNotEmpty()
-                .allSatisfy(page -> assertThat(LINK.matcher(read(page)).results())
-                        .allSatisfy(link -> {
-                            Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
-                            assertThat(target).exists();
-                            if (link.group(2) != null) {
-                                assertThat(anchorsOf(target))
-                                        .as("%s in %s", link.group(), page)
-                                        .contains(link.group(2));
-                            }
-                        }));
+                .allSatisfy(link -> assertThat(link.target()).exists());
+        assertThat(links)
+                .filteredOn(link -> link.heading() != null)
+                .isNotEmpty()
+                .allSatisfy(link -> assertThat(anchorsOf(link.target())).contains(link.heading()));
     }
 
     private static List<String> anchorsOf(Path page) {
