@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param retention how long the record stays after its completion, or after its lease has lapsed
  * @param needsToken whether the claim must take a token that a {@link TokenStore} holds under this id
  * @param note what the unfinished call has left behind, which stores keep without reading it; never empty
+ * @param dueAfter how long after its lease has lapsed the record is due for the finisher; null if it never is. A store
+ *     needs no column for this, because {@link #lifetime} includes it
  */
 public record Claim(
         Bytes id,
@@ -23,7 +25,22 @@ public record Claim(
         Duration lease,
         Duration retention,
         boolean needsToken,
-        @Nullable Bytes note) {
+        @Nullable Bytes note,
+        @Nullable Duration dueAfter) {
+
+    /** A claim whose record is never due for the finisher. */
+    public Claim(
+            Bytes id,
+            UUID owner,
+            Bytes fingerprint,
+            Bytes audience,
+            Label label,
+            Duration lease,
+            Duration retention,
+            boolean needsToken,
+            @Nullable Bytes note) {
+        this(id, owner, fingerprint, audience, label, lease, retention, needsToken, note, null);
+    }
 
     /** A claim that needs no token and has no note. */
     public Claim(
@@ -33,6 +50,12 @@ public record Claim(
 
     /** Long enough to mean never, and short enough for every store's date type. */
     public static final Duration FOREVER = Duration.ofDays(365_000);
+
+    /**
+     * A record that waits for the finisher expires this long after it is due, which is never in practice. No other record
+     * expires within a century of that time. So a store's index on the expiry lists the due records, in their order.
+     */
+    public static final Duration KEPT_AFTER_DUE = Duration.ofDays(328_500);
 
     /** A claim that keeps what the record says about its request. */
     public static Claim like(StoredRecord record, UUID owner, Duration lease, Duration retention) {
@@ -56,15 +79,23 @@ public record Claim(
 
     /** The same claim with no lease. Written to a store, it leaves the record in doubt until it is completed. */
     public Claim lapsed() {
-        return new Claim(id, owner, fingerprint, audience, label, Duration.ZERO, retention, needsToken, note);
+        return new Claim(id, owner, fingerprint, audience, label, Duration.ZERO, retention, needsToken, note, dueAfter);
     }
 
     public Claim withNote(@Nullable Bytes note) {
-        return new Claim(id, owner, fingerprint, audience, label, lease, retention, needsToken, note);
+        return new Claim(id, owner, fingerprint, audience, label, lease, retention, needsToken, note, dueAfter);
     }
 
     public Claim withRetention(Duration retention) {
-        return new Claim(id, owner, fingerprint, audience, label, lease, retention, needsToken, note);
+        return new Claim(id, owner, fingerprint, audience, label, lease, retention, needsToken, note, dueAfter);
+    }
+
+    public Claim withDueAfter(@Nullable Duration dueAfter) {
+        return new Claim(id, owner, fingerprint, audience, label, lease, retention, needsToken, note, dueAfter);
+    }
+
+    public Claim withOwner(UUID owner) {
+        return new Claim(id, owner, fingerprint, audience, label, lease, retention, needsToken, note, dueAfter);
     }
 
     /** The same bid for another record. */
@@ -74,6 +105,6 @@ public record Claim(
 
     /** How long a running record stays if nothing more is heard of it. */
     public Duration lifetime() {
-        return lease.plus(retention);
+        return lease.plus(dueAfter == null ? retention : dueAfter.plus(KEPT_AFTER_DUE));
     }
 }

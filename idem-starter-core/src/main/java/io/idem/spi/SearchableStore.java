@@ -1,6 +1,8 @@
 package io.idem.spi;
 
+import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** A store that can list records for operators. With any other, they find a record by its key or its id only. */
@@ -8,6 +10,20 @@ public interface SearchableStore extends IdempotencyStore {
 
     /** Lists the records in doubt whose label {@linkplain Label#isCallIn is a call's in this namespace}. */
     List<StoredRecord> findInDoubt(String namespace, int limit);
+
+    /**
+     * Lists the records of these operations that are {@linkplain StoredRecord#isDue due} for the finisher, those that have
+     * been due the longest first. The finisher asks every few seconds. This default reads all records in doubt each time,
+     * so override it if there may be many of those.
+     */
+    default List<StoredRecord> findDue(String namespace, Set<String> operations, int limit) {
+        return findInDoubt(namespace, Integer.MAX_VALUE).stream()
+                .filter(record ->
+                        record.isDue() && operations.contains(record.label().operation()))
+                .sorted(Comparator.comparing(StoredRecord::expiresAt))
+                .limit(limit)
+                .toList();
+    }
 
     /**
      * Lists the records whose label {@linkplain Label#hasKeyOf has that key}. It may read the whole store.

@@ -1,5 +1,6 @@
 package io.idem.spi;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,9 @@ public record StoredRecord(
     /** Has the same layout. idem's own stores use it for a record whose note release 0.2.0 would misread. */
     private static final int LATEST_FORMAT = 2;
 
+    /** Longer than any {@link Claim#dueAfter}, and far shorter than the time between a due record's expiry and any other. */
+    private static final Duration LONGEST_WAIT = Duration.ofDays(3650);
+
     /** What has been written. Whether a claimed record is running or in doubt follows from its lease. */
     public enum State {
         CLAIMED,
@@ -46,7 +50,7 @@ public record StoredRecord(
 
     /** The record that a completion writes now. */
     public static StoredRecord done(Claim claim, @Nullable Bytes result, Instant createdAt, Instant now) {
-        return of(claim.lapsed(), State.DONE, result, createdAt, now);
+        return of(claim.lapsed().withDueAfter(null), State.DONE, result, createdAt, now);
     }
 
     private static StoredRecord of(Claim claim, State state, @Nullable Bytes result, Instant createdAt, Instant now) {
@@ -86,6 +90,18 @@ public record StoredRecord(
 
     public boolean isExpired() {
         return !expiresAt.isAfter(readAt);
+    }
+
+    /** When the finisher is to take the record up, or null if it is not. See {@link Claim#KEPT_AFTER_DUE}. */
+    public @Nullable Instant dueAt() {
+        Instant due = expiresAt.minus(Claim.KEPT_AFTER_DUE);
+        return !isDone() && Duration.between(leaseUntil, due).abs().compareTo(LONGEST_WAIT) < 0 ? due : null;
+    }
+
+    /** Whether the record's {@link #dueAt} had come when it was read. */
+    public boolean isDue() {
+        Instant due = dueAt();
+        return due != null && isInDoubt() && !due.isAfter(readAt);
     }
 
     /** The same record, read at another time. */

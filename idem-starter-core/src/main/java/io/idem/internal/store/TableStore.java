@@ -8,6 +8,7 @@ import io.idem.spi.SearchableStore;
 import io.idem.spi.StoredRecord;
 import io.idem.spi.TransactionalStore;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** idem's own table. It signs tokens in place of storing them, and may stand behind a routing data source. */
@@ -15,6 +16,11 @@ public interface TableStore extends TransactionalStore, SearchableStore {
 
     /** The table in the database that this thread is routed to now, for use from any thread. */
     TableStore pinned();
+
+    /** The table in each database that calls may have reached, on this node or another, each as {@link #pinned} gives it. */
+    default List<TableStore> inEachDatabase() {
+        return List.of(pinned());
+    }
 
     /** Tells the databases behind one routing data source apart; empty where there is one database. */
     String route();
