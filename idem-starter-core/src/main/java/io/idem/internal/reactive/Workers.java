@@ -5,12 +5,8 @@ import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.internal.config.Daemons;
 import io.idem.internal.effect.CallStack;
 import io.idem.internal.effect.Frame;
-import io.idem.internal.key.Origin;
 import io.idem.internal.transaction.PendingWrite;
-import io.idem.internal.transaction.Transaction;
 import io.idem.internal.transaction.Transactions;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedTransferQueue;
@@ -30,7 +26,7 @@ import reactor.util.context.ContextView;
 
 /**
  * The threads on which a reactive call's phases talk to the stores. No thread is held while the method's own work is under
- * way. For a task, a thread is given what the subscriber's context says: the call, its origin and its transactions.
+ * way. For each task, a thread is given the call's {@link TaskContext}.
  */
 public final class Workers {
 
@@ -65,7 +61,7 @@ public final class Workers {
     private final Executor holding = pool("holding", 0, Integer.MAX_VALUE, new SynchronousQueue<>());
 
     @SuppressWarnings("ThreadLocalUsage") // Each application has its own.
-    private final ThreadLocal<List<FollowedConnection>> connections = ThreadLocal.withInitial(List::of);
+    private final ThreadLocal<TaskContext> current = ThreadLocal.withInitial(() -> TaskContext.NONE);
 
     private volatile boolean expectsReactiveCalls = true;
 
@@ -99,14 +95,14 @@ public final class Workers {
      */
     public <T> Mono<T> call(@Nullable Line line, Task<T> task) {
         return Mono.create(sink -> {
-            List<FollowedConnection> held = FollowedConnection.in(sink.contextView());
-            Runnable taking = () -> take(task, held, sink);
+            TaskContext context = TaskContext.of(sink.contextView(), calls);
+            Runnable taking = () -> take(task, context, sink);
             if (line == null) {
                 taking.run();
                 return;
             }
             try {
-                executorOf(line, held).execute(Schedulers.onSchedule(taking));
+                executorOf(line, context).execute(Schedulers.onSchedule(taking));
             } catch (RejectedExecutionException full) {
                 sink.error(
                         line == Line.WAITING
@@ -128,8 +124,8 @@ public final class Workers {
         return Mono.defer(() -> run(effect.needsMark() ? Line.ENDING : null, effect::begin));
     }
 
-    private Executor executorOf(Line line, List<FollowedConnection> held) {
-        return !held.isEmpty()
+    private Executor executorOf(Line line, TaskContext context) {
+        return !context.connections().isEmpty()
                 ? holding
                 : switch (line) {
                     case STARTING -> starting;
@@ -138,23 +134,18 @@ public final class Workers {
                 };
     }
 
-    private <T> void take(Task<T> task, List<FollowedConnection> held, MonoSink<T> sink) {
-        ContextView context = sink.contextView();
-        List<Transaction> open = new ArrayList<>();
-        held.forEach(connection -> open.addAll(connection.open));
-        List<FollowedConnection> before = connections.get();
-        Origin outer = Origin.install(context.getOrDefault(Origin.class, null));
-        connections.set(held);
+    private <T> void take(Task<T> task, TaskContext context, MonoSink<T> sink) {
+        TaskContext before = current.get();
+        current.set(context);
         AtomicReference<@Nullable T> value = new AtomicReference<>();
         Throwable failure = null;
         try {
-            transactions.runIn(open, () -> calls.runIn(frameIn(context), () -> value.getAndSet(task.take())));
+            context.run(calls, transactions, () -> value.getAndSet(task.take()));
         } catch (Throwable e) {
             // Also those that Reactor would throw past the subscriber, and so past the call's end.
             failure = e;
         } finally {
-            connections.set(before);
-            Origin.install(outer);
+            current.set(before);
         }
         if (failure != null) {
             sink.error(failure);
@@ -165,7 +156,7 @@ public final class Workers {
 
     /** For a store, during a task: the driver's connection in the open transaction on that factory. */
     public Object connectionOn(Object factory) {
-        return connections.get().stream()
+        return current.get().connections().stream()
                 .filter(held -> held.factory == factory)
                 .reduce((first, last) -> last)
                 .orElseThrow()
@@ -174,7 +165,7 @@ public final class Workers {
 
     /** For a store: whether this task's subscriber holds a connection. */
     public boolean holdsConnection() {
-        return !connections.get().isEmpty();
+        return !current.get().connections().isEmpty();
     }
 
     /** For a store that waits for a driver. The driver may run other subscribers on this thread meanwhile. */
