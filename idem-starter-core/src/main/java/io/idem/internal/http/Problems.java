@@ -13,8 +13,6 @@ import org.springframework.util.StringUtils;
 /** What an HTTP client is told by idem itself: refusals, replays and tokens. */
 public final class Problems {
 
-    public static final String REPLAYED_HEADER = "Idempotent-Replayed";
-
     /** The request attribute in which an error page finds the problem's members. */
     public static final String ATTRIBUTE = "idemRefusal";
 

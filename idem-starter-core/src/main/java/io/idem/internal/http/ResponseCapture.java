@@ -36,6 +36,8 @@ public abstract class ResponseCapture implements Results.Capture {
     /** Reactive work may outlast its request, whose response must then not be touched. */
     private volatile boolean requestHasEnded;
 
+    private volatile Rendering rendering = Rendering.NOT_TRIED;
+
     private boolean asynchronous;
 
     /** Whether the handler has marked its response {@code no-store}, and the store would have it in clear. */
@@ -65,6 +67,9 @@ public abstract class ResponseCapture implements Results.Capture {
 
     /** Whether the response is complete, or can be made so now. */
     protected abstract boolean renderInside(@Nullable Object value, boolean inTransaction);
+
+    /** Puts the response back as the call found it. */
+    protected abstract void restoreResponse();
 
     /** Null if the body is too large. */
     protected abstract @Nullable StoredResponse toStored(@Nullable Bytes checkedValue);
@@ -132,22 +137,30 @@ public abstract class ResponseCapture implements Results.Capture {
         return requestHasEnded;
     }
 
-    public final boolean hasRun() {
+    protected final Rendering rendering() {
+        return rendering;
+    }
+
+    protected final void setRendering(Rendering rendering) {
+        this.rendering = rendering;
+    }
+
+    final boolean hasRun() {
         return work != null;
     }
 
     /** Whether {@link #end} will write to the store. */
-    public final boolean awaitsFinalOutcome() {
+    final boolean awaitsFinalOutcome() {
         return work != null && !finalOutcome.isDone();
     }
 
     /** An exception is about to be handled. */
-    public void failedOutside(Ending.Handler handler) {
+    protected void failedOutside(Ending.Handler handler) {
         handledBy = handler;
     }
 
     /** The value, or the failure, that the handler's asynchronous work has ended with. The first one counts. */
-    public synchronized void workEnded(@Nullable Object result) {
+    synchronized void workEnded(@Nullable Object result) {
         Captured soFar = work;
         if (soFar == null || soFar.ending() != Ending.PENDING) {
             return;
@@ -161,7 +174,7 @@ public abstract class ResponseCapture implements Results.Capture {
     }
 
     /** Gives the engine the final outcome, which settles the record. */
-    public void end(boolean answered) {
+    protected void end(boolean answered) {
         Captured soFar;
         synchronized (this) {
             requestHasEnded = true;

@@ -1,24 +1,16 @@
 package io.idem.internal.servlet;
 
-import io.idem.internal.http.Problems;
+import io.idem.internal.http.ClientHeader;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.http.HttpHeaders;
 
-/** The headers with which idem tells a client what has happened. */
+/** Puts idem's own headers on a servlet response. */
 final class ClientHeaders {
 
     private ClientHeaders() {}
 
-    static void markReplayed(HttpServletRequest request, HttpServletResponse response) {
-        set(Problems.REPLAYED_HEADER, "true", request, response);
-    }
-
-    /** Naming it lets in no origin that the application's CORS settings keep out. */
-    static void set(String name, String value, HttpServletRequest request, HttpServletResponse response) {
-        response.setHeader(name, value);
-        if (request.getHeader(HttpHeaders.ORIGIN) != null) {
-            response.addHeader(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, name);
-        }
+    static void set(ClientHeader header, HttpServletRequest request, HttpServletResponse response) {
+        header.write(request.getHeader(HttpHeaders.ORIGIN), response::setHeader, response::addHeader);
     }
 }

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.ClientHeader;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
 import io.idem.internal.http.AroundService;
@@ -35,7 +36,7 @@ public record CurrentRequests(HandlerTerms handlers) implements HttpCall.Source 
                 () -> {
                     // A handler with a guard of its own is running for the first time.
                     if (response != null && Exchange.of(request) == null) {
-                        ClientHeaders.markReplayed(request, response);
+                        ClientHeaders.set(ClientHeader.REPLAYED, request, response);
                     }
                 });
     }

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.CallState;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
 import io.idem.internal.aop.Placement;
@@ -38,7 +39,7 @@ final class Exchange implements HttpCall {
     private final List<RequestOnRoute> routes;
     private @Nullable Bytes fingerprint;
     private @Nullable Exception bindingFailure;
-    private volatile @Nullable HandlerCall call;
+    private volatile @Nullable ServletCall call;
 
     Exchange(ExchangeStarter shared, Ends ends, HandlerMethod handler, Guard guard, Terms terms) {
         this.shared = shared;
@@ -112,28 +113,23 @@ final class Exchange implements HttpCall {
     @Override
     public Results results(String operation, Placement placement, Object proxy) {
         // Retry advice further out may call the handler again.
-        withCapture(ServletCapture::drop);
-        // A second proxy around idem's has advice that idem cannot see.
-        boolean advisedOutside = placement.advisedOutside() || handler.getBean() != proxy;
-        HandlerCall next = new HandlerCall(
-                ends,
-                new HandlerValues(shared.values(), operation, handler, guard.signature),
-                new Placement(placement.ownTransaction(), advisedOutside, placement.postAuthorized()),
-                shared.renderer(),
-                shared.limits().buffers());
+        ifCalled(CallState::dropAttempt);
+        HandlerValues values = new HandlerValues(shared.values(), operation, handler, guard.signature);
+        ServletCall next = new ServletCall(
+                new CallState(values, placement, proxy), ends, shared.renderer(), shared.limits().buffers());
         call = next;
         return next;
     }
 
     /** The handler's call in the request's exchange, if it has come that far. */
-    static @Nullable HandlerCall callOf(@Nullable Exchange exchange) {
+    static @Nullable ServletCall callOf(@Nullable Exchange exchange) {
         return exchange == null ? null : exchange.call;
     }
 
-    void withCapture(Consumer<ServletCapture> step) {
-        HandlerCall current = call;
+    void ifCalled(Consumer<CallState> step) {
+        ServletCall current = call;
         if (current != null) {
-            current.withCapture(step);
+            step.accept(current.state);
         }
     }
 
@@ -164,7 +160,7 @@ final class Exchange implements HttpCall {
     }
 
     private void settle(@Nullable Throwable escaped) throws IOException {
-        HandlerCall current = call;
+        ServletCall current = call;
         if (current == null) {
             return;
         }
@@ -172,7 +168,7 @@ final class Exchange implements HttpCall {
         Buffers.Turn turn = shared.limits()
                 .buffers()
                 .work
-                .awaitTurn(current.isAnswered() ? 0 : ends.held().keptSize());
+                .awaitTurn(current.state.isAnswered() ? 0 : ends.held().keptSize());
         try (turn) {
             current.finish(escaped);
         }

@@ -46,7 +46,7 @@ public final class IdempotencyFilter implements Filter {
         } else if (request.getDispatcherType() == DispatcherType.ASYNC) {
             WebAsyncManager async = WebAsyncUtils.getAsyncManager(request);
             if (async.hasConcurrentResult()) {
-                open.withCapture(capture -> capture.workEnded(async.getConcurrentResult()));
+                open.ifCalled(call -> call.workEnded(async.getConcurrentResult()));
             }
             run(request, response, chain);
         } else {
@@ -125,7 +125,7 @@ public final class IdempotencyFilter implements Filter {
                 // No effect if the request did come back, and was finished then.
                 fail(new ClosedChannelException());
             }
-            exchange.withCapture(capture -> capture.end(false));
+            exchange.ifCalled(call -> call.end(false));
             exchange.ends.kept().dropBody();
             exchange.ends.held().dropBody();
         }
@@ -136,7 +136,7 @@ public final class IdempotencyFilter implements Filter {
         }
 
         private void fail(Throwable failure) {
-            exchange.withCapture(capture -> capture.workEnded(failure));
+            exchange.ifCalled(call -> call.workEnded(failure));
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.ClientHeader;
 import io.idem.IdempotencyException;
 import io.idem.internal.config.RefusalTexts;
 import io.idem.internal.http.Problems;
@@ -61,9 +62,12 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
     @Override
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {
-        HandlerCall call = Exchange.callOf(Exchange.of(request));
-        if (call != null && call.failed(applicationHandlers.get().kindOf(request, handler, exception))) {
-            return new ModelAndView();
+        ServletCall call = Exchange.callOf(Exchange.of(request));
+        if (call != null) {
+            call.failed(applicationHandlers.get().kindOf(request, handler, exception));
+            if (call.state.replaySurvivesFailure()) {
+                return new ModelAndView();
+            }
         }
         if (response.isCommitted()) {
             return null;
@@ -74,9 +78,7 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
                     && DisconnectedClientHelper.isClientDisconnectedException(exception);
             return mistakable ? resolveBrokenConnection(request, response, handler, exception) : null;
         }
-        RefusalTexts.secondsToWait(refusal)
-                .ifPresent(
-                        seconds -> ClientHeaders.set(HttpHeaders.RETRY_AFTER, seconds.toString(), request, response));
+        ClientHeader.retryAfter(refusal).ifPresent(header -> ClientHeaders.set(header, request, response));
         ModelAndView handled = applicationHandlers.get().resolveException(request, response, handler, refusal);
         if (handled != null) {
             return handled;

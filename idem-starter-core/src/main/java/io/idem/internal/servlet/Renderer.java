@@ -68,8 +68,8 @@ public final class Renderer implements HandlerMethodReturnValueHandler {
 
     @Override
     public boolean supportsReturnType(MethodParameter returnType) {
-        HandlerCall call = Exchange.callOf(Exchange.current());
-        return call != null && call.isAnswered();
+        ServletCall call = Exchange.callOf(Exchange.current());
+        return call != null && call.state.isAnswered();
     }
 
     @Override

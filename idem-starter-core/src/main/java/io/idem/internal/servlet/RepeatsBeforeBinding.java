@@ -114,10 +114,10 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
             }
             throw thrown instanceof Exception exception ? exception : new ServletException(thrown);
         }
-        HandlerCall call = Exchange.callOf(exchange);
+        ServletCall call = Exchange.callOf(exchange);
         Object rendered = value instanceof CompletableFuture<?> future ? future.getNow(null) : value;
         return call != null
-                && (call.isAnswered()
+                && (call.state.isAnswered()
                         || renderer.render(handler, rendered, exchange.ends.request(), exchange.ends.response()));
     }
 

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.internal.http.Rendering;
 import io.idem.internal.http.Buffers;
 import io.idem.internal.http.Closing;
 import io.idem.internal.http.ResponseCapture;
@@ -30,7 +31,7 @@ import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBo
 /** Takes down a servlet response. In a transactional call it is rendered inside the transaction where that is possible. */
 final class ServletCapture extends ResponseCapture {
 
-    private final HandlerCall call;
+    private final ServletCall call;
     private final HeldResponse response;
 
     /** The engine sees such a method's value when that has come, on another thread than the request's. */
@@ -38,16 +39,11 @@ final class ServletCapture extends ResponseCapture {
 
     private Buffers.@Nullable Turn turn;
 
-    /** The status that was rendered inside the transaction, or the failure to render there. */
-    private @Nullable Integer renderedStatus;
-
-    private @Nullable Exception renderingFailure;
-
-    ServletCapture(HandlerCall call, CaptureContext context, Predicate<@Nullable Object> reportsFailure) {
-        super(call.values, call.placement, context, reportsFailure);
+    ServletCapture(ServletCall call, CaptureContext context, Predicate<@Nullable Object> reportsFailure) {
+        super(call.state.values(), call.state.placement(), context, reportsFailure);
         this.call = call;
         this.response = call.ends.held();
-        this.reactive = call.values.signature().isReactive();
+        this.reactive = values.signature().isReactive();
     }
 
     @Override
@@ -109,15 +105,14 @@ final class ServletCapture extends ResponseCapture {
                             value,
                             call.ends.request(),
                             call.ends.response())) {
-                renderedStatus = response.getStatus();
+                setRendering(new Rendering.Done(response.getStatus()));
                 // Held until the result is in every store.
                 turn = call.buffers.inTransaction.awaitTurn(response.keptSize());
             }
         } catch (Exception e) {
-            // Without idem the transaction would commit first, so this is thrown after it has.
-            renderingFailure = e;
+            setRendering(new Rendering.Failed(e));
         }
-        return renderedStatus != null;
+        return rendering() instanceof Rendering.Done;
     }
 
     @Override
@@ -132,39 +127,20 @@ final class ServletCapture extends ResponseCapture {
                 : null;
     }
 
-    boolean isRendered() {
-        return renderedStatus != null || renderingFailure != null;
-    }
-
-    /** Called where Spring would render the return value. */
-    void confirmRendering() throws Exception {
-        if (renderingFailure != null) {
-            throw renderingFailure;
-        }
-        if (renderedStatus != null) {
-            // Spring has applied @ResponseStatus a second time.
-            response.setStatus(renderedStatus);
-        }
-    }
-
-    /** What was rendered for a commit that has not happened must go. */
+    /** Discards a response that was rendered for a commit which has not happened. */
     @Override
-    public void failedOutside(Ending.Handler handler) {
+    protected void failedOutside(Ending.Handler handler) {
         super.failedOutside(handler);
-        if (renderedStatus != null) {
+        if (rendering() instanceof Rendering.Done) {
             reset();
         }
-        renderedStatus = null;
-        renderingFailure = null;
+        setRendering(Rendering.NOT_TRIED);
     }
 
-    /** Another attempt follows in this request, and must find the response as this one did. */
-    void drop() {
-        if (hasRun()) {
-            end(false);
-            if (!((HttpServletResponse) response.getResponse()).isCommitted()) {
-                reset();
-            }
+    @Override
+    protected void restoreResponse() {
+        if (!((HttpServletResponse) response.getResponse()).isCommitted()) {
+            reset();
         }
     }
 
@@ -174,7 +150,7 @@ final class ServletCapture extends ResponseCapture {
     }
 
     @Override
-    public void end(boolean answered) {
+    protected void end(boolean answered) {
         if (turn != null) {
             turn.close();
         }

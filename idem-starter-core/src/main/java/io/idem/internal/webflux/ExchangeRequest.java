@@ -1,5 +1,6 @@
 package io.idem.internal.webflux;
 
+import io.idem.internal.http.ClientHeader;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
 import io.idem.internal.aop.ReactiveRequest;
@@ -76,7 +77,7 @@ record ExchangeRequest(
                         () -> {
                             // A handler with a guard of its own is running for the first time.
                             if (guarded == null) {
-                                Refusals.tell(exchange, Problems.REPLAYED_HEADER, "true");
+                                ClientHeaders.set(ClientHeader.REPLAYED, exchange);
                             }
                         }));
     }

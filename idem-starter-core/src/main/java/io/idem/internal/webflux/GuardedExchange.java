@@ -1,5 +1,6 @@
 package io.idem.internal.webflux;
 
+import io.idem.internal.http.CallState;
 import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
@@ -51,7 +52,7 @@ final class GuardedExchange implements HttpCall {
     private final Supplier<Bytes> fingerprint;
     private volatile @Nullable String key;
     private volatile @Nullable HandlerResult result;
-    private volatile @Nullable ExchangeCall call;
+    private volatile @Nullable WebFluxCall call;
     private volatile @Nullable Throwable failure;
 
     GuardedExchange(
@@ -130,8 +131,8 @@ final class GuardedExchange implements HttpCall {
         ReactiveReturnType returnType = ReactiveReturnType.of(
                 Objects.requireNonNull(own.getReturnValue()).getClass());
         return returnType.gather(own.getReturnValue()).singleOptional().flatMap(value -> {
-            ExchangeCall made = call;
-            return made != null && made.isAnswered()
+            WebFluxCall made = call;
+            return made != null && made.state.isAnswered()
                     ? made.confirmAnswer()
                     : dispatch.render(exchange, resultOf(own, value.orElse(null)));
         });
@@ -181,14 +182,14 @@ final class GuardedExchange implements HttpCall {
     }
 
     private Mono<Void> replay() {
-        ExchangeCall made = call;
-        return made == null ? Mono.empty() : made.replay();
+        WebFluxCall made = call;
+        return made == null ? Mono.empty() : made.writeReplay();
     }
 
     private Mono<Void> answerFailure(Throwable thrown) {
-        ExchangeCall made = call;
-        if (made != null && made.replayStands()) {
-            return made.replay();
+        WebFluxCall made = call;
+        if (made != null && made.state.replaySurvivesFailure()) {
+            return made.writeReplay();
         }
         if (made == null
                 && kind == Kind.ADVISED
@@ -209,7 +210,7 @@ final class GuardedExchange implements HttpCall {
         // The status that an exception carries is an answer that may have to be kept, so its page is rendered here.
         return handled.onErrorResume(
                 left -> made != null
-                        && made.hasRun()
+                        && made.state.hasRun()
                         && left instanceof ErrorResponse error
                         && error.getStatusCode().is4xxClientError(),
                 left -> dispatch.renderErrorPage(exchange, left));
@@ -218,22 +219,22 @@ final class GuardedExchange implements HttpCall {
     @Override
     public void failed(Throwable thrown) {
         failure = thrown;
-        ExchangeCall made = call;
+        WebFluxCall made = call;
         if (made != null) {
-            made.failed(dispatch.kindOf(exchange, handler, thrown));
+            made.state.failed(dispatch.kindOf(exchange, handler, thrown));
         }
         if (exchange.getResponse().isCommitted()) {
             exchange.reset(exchange.before);
         }
-        Refusals.sayWhenToRetry(exchange, thrown);
+        ClientHeaders.setRetryAfter(thrown, exchange);
     }
 
     private Mono<Void> settle(boolean answered) {
         return Mono.defer(() -> {
-            ExchangeCall made = call;
+            WebFluxCall made = call;
             return made == null
                     ? Mono.empty()
-                    : workers().run(made.awaitsFinalOutcome() ? Workers.Line.ENDING : null, () -> made.end(answered));
+                    : workers().run(made.state.awaitsFinalOutcome() ? Workers.Line.ENDING : null, () -> made.state.end(answered));
         });
     }
 
@@ -268,20 +269,15 @@ final class GuardedExchange implements HttpCall {
 
     @Override
     public Results results(String operation, Placement placement, Object proxy) {
-        ExchangeCall earlier = call;
+        WebFluxCall earlier = call;
         if (earlier != null) {
             // Retry advice further out has subscribed again.
-            earlier.drop();
+            earlier.state.dropAttempt();
         }
         HandlerMethod method = kind == Kind.ADVISED ? (HandlerMethod) handler : null;
-        // A second proxy around idem's has advice that idem cannot see.
-        boolean advisedOutside = placement.advisedOutside() || (method != null && method.getBean() != proxy);
-        ExchangeCall next = new ExchangeCall(
-                this,
-                kind == Kind.ADVISED ? result : null,
-                shared,
-                new HandlerValues(shared.calls().calls().values(), operation, method, guard.signature),
-                new Placement(placement.ownTransaction(), advisedOutside, placement.postAuthorized()));
+        HandlerValues values = new HandlerValues(shared.calls().calls().values(), operation, method, guard.signature);
+        WebFluxCall next = new WebFluxCall(
+                new CallState(values, placement, proxy), this, kind == Kind.ADVISED ? result : null, shared);
         failure = null;
         call = next;
         return next;

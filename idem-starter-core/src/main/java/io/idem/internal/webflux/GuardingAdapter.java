@@ -78,7 +78,7 @@ public record GuardingAdapter(
         if (dispatch.isIdemsToAnswer(exchange, handler, failure)) {
             return refusals.handle(exchange, failure);
         }
-        Refusals.sayWhenToRetry(exchange, failure);
+        ClientHeaders.setRetryAfter(failure, exchange);
         return own == null ? Mono.error(failure) : dispatch.handleFailure(exchange, own, failure);
     }
 

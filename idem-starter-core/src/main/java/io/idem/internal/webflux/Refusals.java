@@ -33,7 +33,7 @@ public final class Refusals implements WebExceptionHandler, Ordered {
         if (refusal == null || response.isCommitted()) {
             return Mono.error(failure);
         }
-        sayWhenToRetry(exchange, refusal);
+        ClientHeaders.setRetryAfter(refusal, exchange);
         String detail = RefusalTexts.of(
                 refusal,
                 messages,
@@ -46,24 +46,6 @@ public final class Refusals implements WebExceptionHandler, Ordered {
         response.getHeaders().setContentType(MediaType.APPLICATION_PROBLEM_JSON);
         return response.writeWith(Mono.fromSupplier(
                 () -> response.bufferFactory().wrap(Problems.json(Problems.membersOf(refusal, detail)))));
-    }
-
-    static void sayWhenToRetry(ServerWebExchange exchange, Throwable failure) {
-        IdempotencyException.in(failure)
-                .flatMap(RefusalTexts::secondsToWait)
-                .ifPresent(seconds -> tell(exchange, HttpHeaders.RETRY_AFTER, seconds.toString()));
-    }
-
-    /** Naming the header lets in no origin that the application's CORS settings keep out. */
-    static void tell(ServerWebExchange exchange, String header, String value) {
-        HttpHeaders headers = exchange.getResponse().getHeaders();
-        if (exchange.getResponse().isCommitted() || headers.getFirst(header) != null) {
-            return;
-        }
-        headers.set(header, value);
-        if (exchange.getRequest().getHeaders().getOrigin() != null) {
-            headers.add(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, header);
-        }
     }
 
     /** Before Spring Boot's error page. */
