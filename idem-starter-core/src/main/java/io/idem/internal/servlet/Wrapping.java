@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.IdempotencySetupException;
 import io.idem.internal.http.Forms;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletInputStream;
@@ -8,30 +9,27 @@ import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.IOException;
-import java.io.InputStream;
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
-import java.util.ArrayList;
-import java.util.List;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.web.util.ContentCachingRequestWrapper;
 
 /**
- * Where idem's wrapper goes. Code often tests for its own wrapper ({@code if (request instanceof BodyWrapper)
- * checkSignature(...)}), so the application's stays outermost wherever the body can still be read twice.
+ * Decides where idem's request wrapper goes among the application's wrappers. Applications often test for their own
+ * wrapper, as in {@code if (request instanceof BodyWrapper) checkSignature(...)}, and would skip the check if idem's
+ * wrapper hid theirs. So the application's wrapper stays outermost wherever the body can still be read twice. The only
+ * change that idem makes to a wrapper is through the servlet API's {@link ServletRequestWrapper#setRequest}.
  *
- * @param passedOn the request for the rest of the chain
+ * @param kept idem's wrapper, which keeps the body
+ * @param passedOn the request for the rest of the filter chain
  */
 record Wrapping(GuardedRequest kept, HttpServletRequest passedOn) {
 
     static final String ATTRIBUTE = Wrapping.class.getName();
 
-    private static final ClassValue<Boolean> SERVES_OWN_BODY = new ClassValue<>() {
+    /** For each class of wrapper, the class whose {@code getInputStream} it uses. */
+    private static final ClassValue<Class<?>> BODY_SERVED_BY = new ClassValue<>() {
         @Override
-        protected Boolean computeValue(Class<?> wrapper) {
-            Class<?> declaring = ClassUtils.getMethod(wrapper, "getInputStream").getDeclaringClass();
-            return declaring != ServletRequestWrapper.class && declaring != ContentCachingRequestWrapper.class;
+        protected Class<?> computeValue(Class<?> wrapper) {
+            return ClassUtils.getMethod(wrapper, "getInputStream").getDeclaringClass();
         }
     };
 
@@ -40,19 +38,48 @@ record Wrapping(GuardedRequest kept, HttpServletRequest passedOn) {
                 || request.getDispatcherType() != DispatcherType.REQUEST) {
             return around(request);
         }
-        if (!SERVES_OWN_BODY.get(outermost.getClass()) || Forms.isMultipart(request.getContentType())) {
-            return beneath(outermost);
+        if (!servesOwnBody(outermost) || Forms.isMultipart(request.getContentType())) {
+            return new Wrapping(insertBeneath(outermost), outermost);
         }
         if (ServletForms.isForm(request)) {
-            // Looking at a form's stream would keep the container from parsing it.
+            // Asking for a form's stream would keep the container from parsing the form.
             return around(request);
         }
-        if (!hasBeenRead(outermost.getRequest())) {
-            return beneathOwnBody(outermost);
-        }
+        return hasBeenRead(outermost.getRequest()) ? afterBodyWasRead(outermost) : beforeBodyIsRead(outermost);
+    }
+
+    /** The wrapper has a copy of the body. If every reader gets a new stream, idem can be just another reader. */
+    private static Wrapping afterBodyWasRead(HttpServletRequestWrapper outermost) throws IOException {
         ServletInputStream first = outermost.getInputStream();
-        boolean servesItAnew = outermost.getInputStream() != first;
-        return servesItAnew ? new Wrapping(new GuardedRequest(request), request) : around(request);
+        boolean servesBodyAgain = outermost.getInputStream() != first;
+        return servesBodyAgain ? new Wrapping(new GuardedRequest(outermost), outermost) : around(outermost);
+    }
+
+    /**
+     * The wrapper will read the body later, and must then read through idem's wrapper. A wrapper that read past idem's
+     * would make every body look empty, and so make all requests look alike.
+     */
+    private static Wrapping beforeBodyIsRead(HttpServletRequestWrapper outermost) {
+        WrapperFields fields = WrapperFields.of(outermost);
+        if (fields.holdStream()) {
+            return around(outermost);
+        }
+        if (!fields.holdWrappedRequest()) {
+            return new Wrapping(insertBeneath(outermost), outermost);
+        }
+        // The wrapper's own reference does not follow setRequest, so idem's wrapper has to go one level deeper.
+        if (outermost.getRequest() instanceof HttpServletRequestWrapper next && passesBodyThrough(next)) {
+            return new Wrapping(insertBeneath(next), outermost);
+        }
+        if (!fields.mayHoldCopyOfBody()) {
+            // Such a wrapper serves the body only once, so only idem's wrapper can serve it again.
+            return around(outermost);
+        }
+        throw new IdempotencySetupException(
+                outermost.getClass().getName() + " keeps its own reference to the request that it wraps, so idem cannot"
+                        + " read the body without hiding that wrapper from your code.",
+                "Remove that reference, and use getRequest() or super.getInputStream() in its place. Or read the body"
+                        + " in the wrapper's constructor.");
     }
 
     private static Wrapping around(HttpServletRequest request) {
@@ -60,44 +87,26 @@ record Wrapping(GuardedRequest kept, HttpServletRequest passedOn) {
         return new Wrapping(kept, kept);
     }
 
-    private static Wrapping beneath(HttpServletRequestWrapper outermost) {
-        GuardedRequest kept = new GuardedRequest((HttpServletRequest) outermost.getRequest());
-        outermost.setRequest(kept);
-        return new Wrapping(kept, outermost);
+    private static GuardedRequest insertBeneath(HttpServletRequestWrapper wrapper) {
+        GuardedRequest kept = new GuardedRequest((HttpServletRequest) wrapper.getRequest());
+        wrapper.setRequest(kept);
+        return kept;
     }
 
-    /**
-     * Many wrappers read from their own reference to the request, and so would go past idem's wrapper, which would then
-     * take every body for an empty one. Such a reference is moved as the inherited one is.
-     */
-    private static Wrapping beneathOwnBody(HttpServletRequestWrapper outermost) {
-        List<Field> references = new ArrayList<>();
-        ReflectionUtils.doWithFields(
-                outermost.getClass(),
-                field -> {
-                    Object value = field.get(outermost);
-                    if (value == outermost.getRequest() || value instanceof InputStream) {
-                        references.add(field);
-                    }
-                },
-                field -> field.getDeclaringClass() != ServletRequestWrapper.class
-                        && !Modifier.isStatic(field.getModifiers())
-                        && field.trySetAccessible());
-        for (Field field : references) {
-            if (!ServletRequest.class.isAssignableFrom(field.getType())
-                    || !field.getType().isAssignableFrom(GuardedRequest.class)) {
-                return around(outermost);
-            }
-        }
-        Wrapping wrapping = beneath(outermost);
-        references.forEach(field -> ReflectionUtils.setField(field, outermost, wrapping.kept));
-        return wrapping;
+    private static boolean passesBodyThrough(HttpServletRequestWrapper wrapper) {
+        return BODY_SERVED_BY.get(wrapper.getClass()) == ServletRequestWrapper.class;
+    }
+
+    /** Spring's caching wrapper does not count: it only notes what others read from the wrapped request. */
+    private static boolean servesOwnBody(HttpServletRequestWrapper wrapper) {
+        return !passesBodyThrough(wrapper)
+                && BODY_SERVED_BY.get(wrapper.getClass()) != ContentCachingRequestWrapper.class;
     }
 
     private static boolean hasBeenRead(ServletRequest request) throws IOException {
         try {
             return request.getInputStream().isFinished();
-        } catch (IllegalStateException throughItsReader) {
+        } catch (IllegalStateException readThroughReader) {
             return true;
         }
     }
