@@ -8,23 +8,26 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Bounds what all of a node's guarded requests and responses hold together. */
+/** Limits the memory and disk space that all of a node's guarded requests and responses use together. */
 public final class Buffers {
 
-    /** Work on less than this needs no turn. */
+    /** Work on a body of fewer bytes than this needs no turn. */
     public static final int SMALL = 64 << 10;
 
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
     private static final int KILOBYTE = 1024;
 
-    /** Heap for bodies that wait. Past it they go to temporary files. */
+    /** The heap for bodies that are waiting. When it is used up, bodies go to temporary files. */
     final Budget memory;
 
     final Budget disk;
-    /** For fingerprints, and for results that are stored after their transaction. */
+    /** The heap for taking fingerprints, and for storing results after their transaction. */
     public final Room work;
 
-    /** Apart, because these wait with a connection, and those that work may be waiting for one. */
+    /**
+     * The heap for storing results inside their transaction. These calls hold a connection while they wait, and the
+     * calls in {@link #work} may be waiting for a connection, so one shared room could deadlock.
+     */
     public final Room inTransaction;
 
     public Buffers(long heapBytes, long diskBytes) {
@@ -51,10 +54,10 @@ public final class Buffers {
         }
     }
 
-    /** Heap for the copies that are made of a body on its way to a digest or a store. */
+    /** A share of the heap for the copies that are made of a body on its way to a digest or a store. */
     public static final class Room {
 
-        /** Its bytes, and those of a parser or a driver. */
+        /** How many copies of a body may exist at once, counting those of a parser or a driver. */
         private static final int COPIES = 6;
 
         private final int kilobytes;
@@ -74,12 +77,12 @@ public final class Buffers {
             return turn;
         }
 
-        /** One body always fits, however large. */
+        /** Waits until the body's copies fit. A body that is larger than the whole room gets the room to itself. */
         public Turn awaitTurn(long bodyBytes) {
             int wanted = bodyBytes < SMALL ? 0 : (int) Math.min(kilobytes, bodyBytes * COPIES / KILOBYTE);
             boolean granted = false;
             try {
-                granted = wanted == 0 || left.tryAcquire(wanted, PATIENCE.toSeconds(), TimeUnit.SECONDS);
+                granted = wanted == 0 || left.tryAcquire(wanted, LONGEST_WAIT.toSeconds(), TimeUnit.SECONDS);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             }

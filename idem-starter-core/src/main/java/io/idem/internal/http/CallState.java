@@ -46,7 +46,9 @@ public final class CallState {
         boolean behindSecondProxy = handler != null && handler.getBean() != proxy;
         this.values = values;
         this.placement = new Placement(
-                placement.ownTransaction(), placement.advisedOutside() || behindSecondProxy, placement.postAuthorized());
+                placement.ownTransaction(),
+                placement.advisedOutside() || behindSecondProxy,
+                placement.postAuthorized());
     }
 
     public HandlerValues values() {

@@ -24,7 +24,8 @@ public record ClientHeader(String name, String value) {
      *
      * @param origin the request's {@code Origin} header
      */
-    public void write(@Nullable String origin, BiConsumer<String, String> setHeader, BiConsumer<String, String> addHeader) {
+    public void write(
+            @Nullable String origin, BiConsumer<String, String> setHeader, BiConsumer<String, String> addHeader) {
         setHeader.accept(name, value);
         if (origin != null) {
             addHeader.accept(HttpHeaders.ACCESS_CONTROL_EXPOSE_HEADERS, name);

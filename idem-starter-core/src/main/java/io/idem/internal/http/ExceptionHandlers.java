@@ -30,7 +30,9 @@ public final class ExceptionHandlers {
         this.advice = advice;
     }
 
-    /** The first that names a refusal's type. One for any exception would swallow it. */
+    /**
+     * Returns the first exception handler that names a refusal's type. A catch-all handler would swallow the refusal.
+     */
     public Optional<HandlerMethod> forRefusal(
             @Nullable HandlerMethod handler, Throwable refusal, List<MediaType> accepted) {
         return candidates(handler, refusal, accepted)
@@ -51,16 +53,16 @@ public final class ExceptionHandlers {
 
     private record Found(Supplier<Object> bean, ExceptionHandlerMappingInfo mapping) {
 
-        /** Whether it names the exception, or a cause of it, by such a type. */
-        boolean takes(Throwable failure, Predicate<Class<?>> such) {
+        /** Returns whether this handler names the failure, or one of its causes, by a type that passes the test. */
+        boolean takes(Throwable failure, Predicate<Class<?>> typeTest) {
             return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
                     .limit(32)
                     .anyMatch(cause -> mapping.getExceptionTypes().stream()
-                            .anyMatch(type -> type.isInstance(cause) && such.test(type)));
+                            .anyMatch(type -> type.isInstance(cause) && typeTest.test(type)));
         }
     }
 
-    /** In Spring's order: the controller's own, then each advice's. */
+    /** Returns the matching handlers in Spring's order: first the controller's own, then those of each advice. */
     private Stream<Found> candidates(@Nullable HandlerMethod handler, Throwable failure, List<MediaType> accepted) {
         Class<?> controller = handler == null ? null : handler.getBeanType();
         Stream<Found> own = Stream.ofNullable(handler)

@@ -16,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
 
-/** URL-encoded forms. Spring's own reader has no limit on fields, and refuses a whole form over one stray "%". */
+/**
+ * Parses URL-encoded forms. Spring's own reader is not used, because it has no limit on the number of fields, and
+ * refuses a whole form over one stray "%".
+ */
 public final class Forms {
 
     public static final String KEY_FIELD = "_idem_key";
@@ -33,7 +36,7 @@ public final class Forms {
         return StringUtils.startsWithIgnoreCase(contentType, "multipart/");
     }
 
-    /** Whether the parameters hold more than the query. */
+    /** Returns whether the parameters hold more values than the query has, which means that a form has been parsed. */
     public static boolean hasFields(Map<String, String[]> parameters, @Nullable String query) {
         return parameters.values().stream().mapToInt(values -> values.length).sum()
                 > new StringTokenizer(query == null ? "" : query, "&").countTokens();
@@ -53,7 +56,7 @@ public final class Forms {
         return merged;
     }
 
-    /** The key in the request's header, or in its form. */
+    /** Returns the key from the request's header or from its form. */
     public static @Nullable String clientKey(
             List<String> headerValues,
             @Nullable String contentType,
@@ -66,7 +69,10 @@ public final class Forms {
         return ClientKey.of(values);
     }
 
-    /** The key field's values from the body. A key in a URL would be shared with the link, so it does not count. */
+    /**
+     * Returns the key field's values from the body. A key in the URL does not count, because it would be shared with
+     * the link.
+     */
     private static List<String> keysIn(Map<String, String[]> parameters, @Nullable String query) {
         List<String> values = new ArrayList<>(List.of(parameters.getOrDefault(KEY_FIELD, new String[0])));
         if (query != null) {

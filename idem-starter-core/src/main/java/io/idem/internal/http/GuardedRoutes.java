@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.method.HandlerMethod;
 
-/** The methods and paths that lead to guarded handlers. It stops the start at a mapping or a rule that cannot work. */
+/** Collects the routes that lead to guarded handlers. It fails the start-up if a mapping or a rule cannot work. */
 public final class GuardedRoutes {
 
     private final HandlerTerms handlers;
     private final Map<String, HandlerMethod> unnamed = new HashMap<>();
     private final Map<List<Object>, Set<Route>> byHandler = new ConcurrentHashMap<>();
 
-    /** By the routes' names. */
+    /** The terms of each route that a rule guards, by the route's name. */
     private final Map<String, HttpCall.Terms> guardedByRule = new ConcurrentHashMap<>();
 
     private final Set<PathRule> rulesInUse = ConcurrentHashMap.newKeySet();
@@ -47,7 +47,7 @@ public final class GuardedRoutes {
         return guardedByRule.get(route.name());
     }
 
-    /** Called when all mappings have been added. */
+    /** Must be called after all mappings have been added. */
     public void requireEveryRuleInUse() {
         for (PathRule rule : handlers.rules()) {
             if (!rulesInUse.contains(rule)) {
@@ -90,7 +90,7 @@ public final class GuardedRoutes {
 
     private void add(Route route, HandlerMethod handler, @Nullable Guard guard) {
         String path = dispatcherPath + route.pattern();
-        // Throws if a rule matches a handler that cannot be guarded.
+        // This call throws if a rule matches a handler that cannot be guarded.
         HttpCall.Terms terms = handlers.of(handler, guard, route.method(), path);
         if (guard == null
                 && (BeanClasses.belongsToFramework(handler.getBeanType())
@@ -115,7 +115,10 @@ public final class GuardedRoutes {
         }
     }
 
-    /** A capture and a refund that differ only in a header would share their payment's key, and one would not run. */
+    /**
+     * Refuses two handlers with the same default name. For example, a capture and a refund that differ only in a header
+     * would share their payment's key, and the second of them would not run.
+     */
     private void claimName(String name, HandlerMethod handler) {
         HandlerMethod other = unnamed.putIfAbsent(name, handler);
         if (other != null && !other.equals(handler)) {

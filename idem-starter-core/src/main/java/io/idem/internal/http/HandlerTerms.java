@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.web.method.HandlerMethod;
 
-/** Which handlers are guarded, and on what terms: by their annotation, or else by the first path rule that matches. */
+/**
+ * Says which handlers are guarded, and on what terms. A handler's annotation decides, or else the first matching rule.
+ */
 public record HandlerTerms(
         Guards guards, String header, @Nullable SharedUnless unless, List<PathRule> rules) {
 

@@ -17,11 +17,11 @@ import org.springframework.web.bind.annotation.ResponseBody;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.method.HandlerMethod;
 
-/** What a handler's return value says before it is rendered, and that value as bytes where a response is not enough. */
+/** Reads the status from a handler's return value, and stores the value itself where a response is not enough. */
 public record HandlerValues(
         StoredValues values, String operation, @Nullable HandlerMethod handler, Signature signature) {
 
-    /** The status that the value or the handler declares, or else the current one. */
+    /** Returns the status that the value or the handler declares, or else the current status. */
     public int statusOf(@Nullable Object value, int current) {
         if (value instanceof ResponseEntity<?> entity) {
             return entity.getStatusCode().value();
@@ -43,7 +43,7 @@ public record HandlerValues(
         return declared != null ? declared.code().value() : current;
     }
 
-    /** Null if the value cannot be kept. */
+    /** Returns null if the value cannot be stored. */
     @Nullable
     public Bytes encode(@Nullable Object value) {
         Type type = signature.valueType();
@@ -52,7 +52,10 @@ public record HandlerValues(
                 : values.encode(operation, value, type);
     }
 
-    /** For a value that has come after its request's end. Null unless it says all that the response would have. */
+    /**
+     * Encodes a value that has arrived after the end of its request, too late to be rendered. Returns null unless the
+     * value holds all that the response would have held.
+     */
     @Nullable
     Bytes encodeUnrendered(@Nullable Object value) {
         if (value instanceof ResponseEntity<?> entity) {

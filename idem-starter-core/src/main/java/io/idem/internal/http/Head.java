@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A response's status and headers at one moment. Its names compare without case. */
+/** A response's status and headers at one moment. Header names are compared without regard to case. */
 public record Head(int status, Map<String, List<String>> headers) {
 
     public static Head empty(int status) {

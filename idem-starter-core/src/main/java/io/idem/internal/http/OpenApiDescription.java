@@ -35,7 +35,9 @@ public record OpenApiDescription(HandlerTerms handlers, GuardedRoutes routes, St
         return operation;
     }
 
-    /** Path rules go by the path and the method, which only this hook is told. */
+    /**
+     * Describes the operations that a rule guards. Rules match by path and method, and only this hook is given both.
+     */
     @Override
     public void customise(OpenAPI api) {
         if (api.getPaths() == null) {
@@ -85,7 +87,7 @@ public record OpenApiDescription(HandlerTerms handlers, GuardedRoutes routes, St
             operation.setResponses(new ApiResponses());
         }
         ApiResponse own = operation.getResponses().getOrDefault(String.valueOf(status), new ApiResponse());
-        // A copy, because springdoc shares the responses of a controller advice between operations.
+        // The content is copied, because springdoc shares the responses of a controller advice between operations.
         Content content = new Content();
         if (own.getContent() != null) {
             content.putAll(own.getContent());

@@ -9,7 +9,7 @@ import org.springframework.http.server.PathContainer;
 import org.springframework.web.util.pattern.PathPattern;
 import org.springframework.web.util.pattern.PathPatternParser;
 
-/** One of {@code idem.http.rules}. */
+/** One entry of {@code idem.http.rules}. */
 public record PathRule(List<PathPattern> paths, List<PathPattern> excluded, Set<String> methods, HttpCall.Terms terms) {
 
     public static PathRule of(List<String> paths, List<String> excluded, List<String> methods, HttpCall.Terms terms) {
@@ -33,7 +33,7 @@ public record PathRule(List<PathPattern> paths, List<PathPattern> excluded, Set<
         return methods.contains(method) && anyMatches(paths, path) && !anyMatches(excluded, path);
     }
 
-    /** Whether some request may match both this rule and a handler's pattern. */
+    /** Returns whether some request may match both this rule and a handler's pattern. */
     public boolean overlaps(String method, String pattern) {
         return methods.contains(method)
                 && !anyMatches(excluded, pattern)

@@ -10,7 +10,7 @@ import org.springframework.boot.json.JsonWriter;
 import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
 
-/** What an HTTP client is told by idem itself: refusals, replays and tokens. */
+/** Builds the bodies that idem itself sends to an HTTP client: refusals and tokens. */
 public final class Problems {
 
     /** The request attribute in which an error page finds the problem's members. */
@@ -18,7 +18,10 @@ public final class Problems {
 
     private Problems() {}
 
-    /** A browser names HTML first. So does {@code HttpURLConnection} when it is told nothing, with these images after it. */
+    /**
+     * Returns whether the client is a browser, which names HTML first. {@code HttpURLConnection} also names HTML first
+     * by default, and is recognized by the image types that follow.
+     */
     public static boolean wantsPage(@Nullable String accept) {
         return accept != null
                 && StringUtils.startsWithIgnoreCase(accept, MediaType.TEXT_HTML_VALUE)
@@ -35,7 +38,7 @@ public final class Problems {
         return problem;
     }
 
-    /** Not through the application's converters, so that no envelope changes its shape. */
+    /** Writes JSON without the application's converters, so that no response envelope changes its shape. */
     public static byte[] json(Map<String, Object> members) {
         return JsonWriter.standard().writeToString(members).getBytes(StandardCharsets.UTF_8);
     }

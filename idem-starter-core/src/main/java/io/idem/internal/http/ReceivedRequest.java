@@ -6,15 +6,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.InputStreamSource;
 
-/** A guarded request, as far as it goes into a fingerprint. */
+/** The parts of a guarded request that go into its fingerprint. */
 public interface ReceivedRequest {
 
-    /** A file, or without a file name a field. */
+    /** One part of a multipart body. A part with a file name is a file, and any other part is a field. */
     record Part(String name, @Nullable String fileName, InputStreamSource content) {}
 
     Route route();
 
-    /** As it was sent, without the context path. */
+    /** Returns the path as it was sent, without the context path. */
     String path();
 
     @Nullable
@@ -23,12 +23,12 @@ public interface ReceivedRequest {
     @Nullable
     String contentType();
 
-    /** Negative if the client has declared none. */
+    /** Returns a negative number if the client has declared no length. */
     long declaredLength();
 
     boolean isPostedForm();
 
-    /** The query's values, and after them the fields of a posted form or of a multipart body. */
+    /** Returns the query's values, followed by the fields of a posted form or of a multipart body. */
     Map<String, String[]> parameters();
 
     boolean isMultipart();

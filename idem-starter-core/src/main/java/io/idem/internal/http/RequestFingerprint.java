@@ -24,14 +24,16 @@ final class RequestFingerprint {
     private RequestFingerprint() {}
 
     /**
-     * @param asForm whether the parameters count as a posted form's, which has no body beside them. It may differ from how
-     *     they came only if {@link #hasOnlyParameters}
+     * Returns the fingerprint that the request has with this method and path.
+     *
+     * @param asForm whether to count the parameters as a posted form, which has no other body. This may differ from how
+     *     the request came only if {@link #hasOnlyParameters} is true
      */
     static Bytes of(ReceivedRequest request, String method, String path, boolean asForm) throws IOException {
         Digest digest = new Digest().add(method).add(path);
         boolean lossy = addParameters(digest, request.parameters());
         if (lossy) {
-            // Text in another encoding than the declared one decodes to U+FFFD, whatever it said.
+            // Text in another encoding than the declared encoding decodes to U+FFFD, so the raw text must count too.
             digest.add(Objects.toString(request.query(), ""));
         }
         if (request.isMultipart()) {

@@ -8,10 +8,16 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** A request as it would be, had it come to its handler by this route. */
+/**
+ * A request as it would look if it had reached its handler by another of the handler's routes. A retry may come by a
+ * different route than the first call, and must still be recognized.
+ *
+ * @param route the route to assume
+ * @param own the route by which the request really came
+ */
 public record RequestOnRoute(ReceivedRequest request, Route route, Route own) implements HttpCall.Way {
 
-    /** The request's own route is first. */
+    /** Returns the request on each of the handler's routes, beginning with the route by which it came. */
     public static List<RequestOnRoute> all(ReceivedRequest request, Collection<Route> routes) {
         Route own = request.route();
         List<RequestOnRoute> all = new ArrayList<>(routes.size());
@@ -29,16 +35,16 @@ public record RequestOnRoute(ReceivedRequest request, Route route, Route own) im
         return route.name();
     }
 
-    public Bytes asItCame() {
+    public Bytes fingerprintAsReceived() {
         return fingerprint(own.method(), request.path(), request.isPostedForm());
     }
 
-    /** A GET has in its query what a POST may have in a form. */
+    /** Allows for parameters that move between routes: a GET has in its query what a POST may have in a form. */
     @Override
     public List<Bytes> fingerprints() {
-        String path = route.pathLike(request.path(), own);
+        String path = route.equivalentPath(request.path(), own);
         if (path == null) {
-            return List.of(asItCame());
+            return List.of(fingerprintAsReceived());
         }
         boolean form = request.isPostedForm();
         boolean post = route.method().equals("POST");

@@ -17,8 +17,8 @@ import org.slf4j.LoggerFactory;
 import org.springframework.http.HttpEntity;
 
 /**
- * Takes down the response of one attempt. Where it is rendered inside the call, the engine has it at once. Otherwise the
- * engine gets it when the request ends.
+ * Records the response of one attempt. If the response is rendered inside the call, the engine gets it at once.
+ * Otherwise the engine gets the response when the request ends.
  */
 public abstract class ResponseCapture implements Results.Capture {
 
@@ -30,23 +30,26 @@ public abstract class ResponseCapture implements Results.Capture {
     private final Predicate<@Nullable Object> reportsFailure;
     private final CompletableFuture<Captured> finalOutcome = new CompletableFuture<>();
 
-    /** How the method ended, or later its asynchronous work. Null while it has not. */
+    /** How the method has ended, and later how its asynchronous work has ended. It is null until the method ends. */
     private volatile @Nullable Captured work;
 
-    /** Reactive work may outlast its request, whose response must then not be touched. */
+    /** Reactive work may outlast its request. The response must not be touched after the request has ended. */
     private volatile boolean requestHasEnded;
 
     private volatile Rendering rendering = Rendering.NOT_TRIED;
 
     private boolean asynchronous;
 
-    /** Whether the handler has marked its response {@code no-store}, and the store would have it in clear. */
-    private volatile boolean secret;
+    /** Whether the handler has marked its response {@code no-store} while the store would keep it unencrypted. */
+    private volatile boolean mustNotBeStored;
 
     /** The handler's return value, kept where method security must check it again for each repeat. */
     private @Nullable Bytes checkedValue;
 
-    /** What has handled an exception, if there was one: the work's own, or one from a commit, advice or rendering. */
+    /**
+     * The kind of exception handler that has taken an exception, or null if nothing was thrown. The exception may come
+     * from the work, the commit, outer advice or the rendering.
+     */
     private volatile Ending.@Nullable Handler handledBy;
 
     protected ResponseCapture(
@@ -62,20 +65,20 @@ public abstract class ResponseCapture implements Results.Capture {
 
     protected abstract int status();
 
-    /** Empty unless the handler has set the header. */
+    /** Returns the {@code Cache-Control} header if the handler has set it, and otherwise an empty string. */
     protected abstract String ownCacheControl();
 
-    /** Whether the response is complete, or can be made so now. */
+    /** Renders the value now if that is possible, and returns whether the response is complete. */
     protected abstract boolean renderInside(@Nullable Object value, boolean inTransaction);
 
     /** Puts the response back as the call found it. */
     protected abstract void restoreResponse();
 
-    /** Null if the body is too large. */
+    /** Returns the response to store, or null if its body is too large. */
     protected abstract @Nullable StoredResponse toStored(@Nullable Bytes checkedValue);
 
-    /** A result that may still replace this one. */
-    protected @Nullable CompletableFuture<Bytes> fullerResult(StoredResponse stored) {
+    /** Returns a later result that replaces the stored response, such as an error page, or null if none is expected. */
+    protected @Nullable CompletableFuture<Bytes> laterResult(StoredResponse stored) {
         return null;
     }
 
@@ -93,14 +96,14 @@ public abstract class ResponseCapture implements Results.Capture {
         Captured soFar = Captured.of(ending, null);
         if (requestHasEnded) {
             noteCacheControlOf(value);
-            return Captured.of(ending, secret ? null : values.encodeUnrendered(value));
+            return Captured.of(ending, mustNotBeStored ? null : values.encodeUnrendered(value));
         }
         work = soFar;
-        // Now, because Spring and the application's filters may add the header to every response afterwards.
+        // The header is read now, because Spring and the application's filters may add it to every response later.
         noteCacheControl(ownCacheControl());
         noteCacheControlOf(value);
         asynchronous = ending == Ending.PENDING;
-        if (!asynchronous && placement.postAuthorized() && !secret) {
+        if (!asynchronous && placement.postAuthorized() && !mustNotBeStored) {
             checkedValue = values.encode(value);
         }
         if (ending == Ending.SUCCESS && !placement.advisedOutside() && renderInside(value, now)) {
@@ -130,7 +133,8 @@ public abstract class ResponseCapture implements Results.Capture {
     }
 
     private void noteCacheControl(String directives) {
-        secret = secret || (directives.toLowerCase(Locale.ROOT).contains("no-store") && !context.encryptsItsResult());
+        mustNotBeStored = mustNotBeStored
+                || (directives.toLowerCase(Locale.ROOT).contains("no-store") && !context.encryptsItsResult());
     }
 
     protected final boolean requestHasEnded() {
@@ -149,17 +153,20 @@ public abstract class ResponseCapture implements Results.Capture {
         return work != null;
     }
 
-    /** Whether {@link #end} will write to the store. */
+    /** Returns whether {@link #end} will write to the store. */
     final boolean awaitsFinalOutcome() {
         return work != null && !finalOutcome.isDone();
     }
 
-    /** An exception is about to be handled. */
+    /** Notes that an exception is about to go to this kind of exception handler. */
     protected void failedOutside(Ending.Handler handler) {
         handledBy = handler;
     }
 
-    /** The value, or the failure, that the handler's asynchronous work has ended with. The first one counts. */
+    /**
+     * Notes the value or the failure with which the handler's asynchronous work has ended. A failure, once noted,
+     * stays.
+     */
     synchronized void workEnded(@Nullable Object result) {
         Captured soFar = work;
         if (soFar == null || soFar.ending() != Ending.PENDING) {
@@ -189,7 +196,7 @@ public abstract class ResponseCapture implements Results.Capture {
         Throwable failure = soFar.failure();
         Ending.Handler handler = handledBy;
         if (failure != null) {
-            // An inner call's refusal, such as in-flight, is no answer to keep.
+            // An inner call's refusal, such as in-flight, is temporary and must not be stored as this call's response.
             Ending ending = answered
                             && handler != null
                             && IdempotencyException.in(failure).isEmpty()
@@ -200,20 +207,21 @@ public abstract class ResponseCapture implements Results.Capture {
         if (answered && handler == null) {
             return asRendered(soFar.ending());
         }
-        // The work is done, and a replayed error would say that it is not. Method security decides anew each time.
+        // Something has failed after the work. That error is not stored, because its replay would tell the client that
+        // the work is not done. Only the value is kept, so that method security can decide again for each repeat.
         boolean succeeded = soFar.ending() == Ending.SUCCESS || soFar.ending() == Ending.PENDING;
         return succeeded ? Captured.of(Ending.SUCCESS, checkedValue) : Captured.of(Ending.FAILURE, null);
     }
 
     private Captured asRendered(Ending returned) {
         Ending ending = returned.renderedAs(status());
-        // Without its value, a replay could not pass method security.
+        // Without the handler's value, a replay could not pass method security.
         boolean lacksValue = placement.postAuthorized() && checkedValue == null && !asynchronous;
         return ending.isAnswer() && !lacksValue ? withResponse(ending, null) : Captured.of(ending, null);
     }
 
     private Captured withResponse(Ending ending, @Nullable Throwable failure) {
-        if (secret) {
+        if (mustNotBeStored) {
             log.info(
                     "A response of '{}' is not kept: it is marked no-store, and idem has no encryption keys",
                     values.operation());
@@ -224,6 +232,6 @@ public abstract class ResponseCapture implements Results.Capture {
             log.warn("A response of '{}' is not kept: it is past idem.max-result-size", values.operation());
             return new Captured(ending, null, failure, null, null);
         }
-        return new Captured(ending, stored.toBytes(), failure, null, fullerResult(stored));
+        return new Captured(ending, stored.toBytes(), failure, null, laterResult(stored));
     }
 }

@@ -7,10 +7,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The answer to a repeat.
  *
- * @param response null where the result is a value for Spring to render, as one that an operator has settled is
- * @param returnValue what the handler seems to return
- * @param hasRealValue whether that is the first call's value, so that what advice makes of it counts. Advice that
- *     trips over a mere stand-in does not change the answer.
+ * @param response the first call's response, or null if the record has only a value for Spring to render, as when an
+ *     operator has settled the call
+ * @param returnValue what the handler appears to return
+ * @param hasRealValue whether {@code returnValue} is the first call's value, and not a placeholder
  */
 public record ResponseReplay(
         @Nullable StoredResponse response, @Nullable Object returnValue, boolean hasRealValue) {

@@ -13,10 +13,13 @@ public record Route(String method, String pattern) {
 
     private static final AntPathMatcher PATHS = new AntPathMatcher();
 
-    /** A variable, whose regular expression may have braces of its own. */
+    /** Matches a path variable, whose regular expression may have braces of its own. */
     private static final Pattern VARIABLE = Pattern.compile("\\{([^:{}]+)(?::(?:[^{}]|\\{[^{}]*})*)?}");
 
-    /** A handler's default operation name. It is in every record id, so it leaves out all that a refactoring changes. */
+    /**
+     * Returns the handler's default operation name. The name goes into every record id, so it leaves out the names and
+     * expressions of variables, which a refactoring may change.
+     */
     public String name() {
 
         StringBuilder name = new StringBuilder(method).append(' ');
@@ -32,9 +35,12 @@ public record Route(String method, String pattern) {
         return name.toString();
     }
 
-    /** The path that says on this route what the given one says on another. Null if they do not have the same variables. */
+    /**
+     * Translates a path on the other route into the path on this route that has the same variables. Returns null if the
+     * routes' variables differ, or if a route has a wildcard.
+     */
     @Nullable
-    public String pathLike(String path, Route other) {
+    public String equivalentPath(String path, Route other) {
         if (pattern.equals(other.pattern)) {
             return path;
         }
@@ -63,7 +69,9 @@ public record Route(String method, String pattern) {
                 : null;
     }
 
-    /** They are for the decoded path, and a fingerprint has the path as it was sent. */
+    /**
+     * Removes the variables' regular expressions. They apply to the decoded path, and a fingerprint has the raw path.
+     */
     private String withoutExpressions() {
         return VARIABLE.matcher(pattern).replaceAll("{$1}");
     }

@@ -9,11 +9,13 @@ import java.nio.file.Files;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A body that waits: in memory while it is small and the node has room, and in a temporary file after. */
+/** Holds a body: in memory while the body is small and the node has room, and otherwise in a temporary file. */
 public final class Spool {
 
-    /** So much needs no budget. It is also what is gathered for one write to the file. */
-    public static final int FREE = 16 << 10;
+    /**
+     * This many bytes are always kept in memory, outside the budget. It is also the size of the file's write buffer.
+     */
+    public static final int ALWAYS_IN_MEMORY = 16 << 10;
 
     private static final int MOST_IN_MEMORY = 1 << 20;
 
@@ -29,13 +31,15 @@ public final class Spool {
 
     private final Buffers buffers;
 
-    /** What follows the part in the file. */
+    /** The bytes that follow the part in the file. Without a file, this is the whole body. */
     private byte[] tail = {};
 
     private int tailLength;
     private long inFile;
 
-    /** Not a channel, which an interrupt closes, and which keeps a native buffer for each thread. */
+    /**
+     * A file channel is not used, because an interrupt closes it, and because it keeps a native buffer for each thread.
+     */
     private @Nullable RandomAccessFile file;
 
     private @Nullable File undeleted;
@@ -48,7 +52,7 @@ public final class Spool {
         return inFile + tailLength;
     }
 
-    /** Takes over the array, which is shorter than {@link #FREE}, in place of a first write. */
+    /** Takes over the array, which is shorter than {@link #ALWAYS_IN_MEMORY}, in place of a first write. */
     public synchronized void startWith(byte[] start) {
         tail = start;
         tailLength = start.length;
@@ -58,8 +62,8 @@ public final class Spool {
         if (length > tail.length - tailLength && !grow((long) tailLength + length)) {
             spill(tail, 0, tailLength);
             tailLength = 0;
-            resize(FREE);
-            if (length > FREE) {
+            resize(ALWAYS_IN_MEMORY);
+            if (length > ALWAYS_IN_MEMORY) {
                 spill(bytes, offset, length);
                 return;
             }
@@ -75,7 +79,7 @@ public final class Spool {
     }
 
     private boolean resize(int capacity) {
-        int more = Math.max(capacity, FREE) - Math.max(tail.length, FREE);
+        int more = Math.max(capacity, ALWAYS_IN_MEMORY) - Math.max(tail.length, ALWAYS_IN_MEMORY);
         if (more != 0 && !buffers.memory.take(more)) {
             return false;
         }
@@ -87,7 +91,7 @@ public final class Spool {
         if (file == null) {
             File path = Files.createTempFile("idem-", ".body").toFile();
             file = new RandomAccessFile(path, "rw");
-            // At once where the system allows it, so that a crash leaves no body behind.
+            // The file is deleted while open, where the system allows that, so that a crash leaves no body behind.
             undeleted = path.delete() ? null : path;
         }
         if (!buffers.disk.take(length)) {
@@ -112,12 +116,17 @@ public final class Spool {
         return count;
     }
 
-    /** Nobody may change it: a small array that is full is not copied, since a later write replaces it. */
+    /**
+     * Returns the whole body. The caller must not change the array, because a small body's array may be the spool's
+     * own. That is safe for the spool, since a later write replaces a full array.
+     */
     public synchronized byte[] toByteArray() {
-        return inFile == 0 && tailLength == tail.length && tailLength < FREE ? tail : slice(0, Integer.MAX_VALUE);
+        return inFile == 0 && tailLength == tail.length && tailLength < ALWAYS_IN_MEMORY
+                ? tail
+                : slice(0, Integer.MAX_VALUE);
     }
 
-    /** Shorter than asked for only at the end. */
+    /** Returns fewer bytes than asked for only at the end of the body. */
     public synchronized byte[] slice(long from, int length) {
         byte[] all = new byte[(int) Math.max(0, Math.min(length, size() - from))];
         try {
@@ -130,9 +139,9 @@ public final class Spool {
         return all;
     }
 
-    /** Holds no lock while a slow client reads. */
+    /** Copies the body piece by piece, so that no lock is held while a slow client reads. */
     public void copyTo(OutputStream out) throws IOException {
-        byte[] piece = new byte[(int) Math.max(1, Math.min(size(), FREE))];
+        byte[] piece = new byte[(int) Math.max(1, Math.min(size(), ALWAYS_IN_MEMORY))];
         long at = 0;
         for (int count; (count = read(at, piece, 0, piece.length)) > 0; at += count) {
             out.write(piece, 0, count);

@@ -33,7 +33,7 @@ public record StoredResponse(
 
     static final int RENDERED = 'H';
 
-    /** Its body is still the handler's value. */
+    /** Marks a result whose body is still the handler's value, for Spring to render on a replay. */
     static final int UNRENDERED = 'R';
 
     // After the kind and the status come parts, each after its tag. The usual headers have tags to save Redis's memory.
@@ -45,7 +45,7 @@ public record StoredResponse(
     private static final int VALUE = 'v';
     private static final int BODY = 'b';
 
-    /** Cookies, and what belongs to one connection or one moment. */
+    /** Cookies, and the headers that belong to one connection or one moment. */
     private static final Set<String> NEVER_STORED = Set.of(
             "set-cookie",
             "set-cookie2",
@@ -60,10 +60,13 @@ public record StoredResponse(
             "content-length",
             "date");
 
-    /** A container puts this in a redirect for a client that has sent no cookie yet. It is a cookie by another name. */
+    /**
+     * A container puts the session id in a redirect for a client that has sent no cookie yet. The id is as secret as a
+     * cookie.
+     */
     private static final Pattern SESSION_IN_URL = Pattern.compile("(?i);jsessionid=[^?#;/]*");
 
-    /** Takes out of the head what is not to be stored, or was there before the handler. */
+    /** Removes from {@code head} the headers that must not be stored, and those that were there before the handler. */
     public static StoredResponse of(
             Head head, Head before, Closing closing, String closingText, @Nullable Bytes value, byte[] body) {
         Map<String, List<String>> headers = head.headers();

@@ -13,19 +13,22 @@ import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The page that the container renders after a {@code sendError}. It joins the record, so that replays match it. */
+/**
+ * The page that the container renders after a {@code sendError}. The page is added to the record, so that a replay has
+ * the same body as the first response.
+ */
 record ErrorPage(Head before, @Nullable Bytes checkedValue, CompletableFuture<Bytes> result) {
 
     private static final String ATTRIBUTE = ErrorPage.class.getName();
 
-    /** Returns the result with the page in it, which never comes if no page is rendered. */
+    /** Returns the result that includes the page. The future never completes if no page is rendered. */
     static CompletableFuture<Bytes> await(ServletRequest request, Head before, @Nullable Bytes checkedValue) {
         ErrorPage page = new ErrorPage(before, checkedValue, new CompletableFuture<>());
         request.setAttribute(ATTRIBUTE, page);
         return page.result;
     }
 
-    /** The page that follows is that of a later failure, and not the call's answer. */
+    /** Stops waiting for a page. The next page belongs to a later failure, and is not the call's response. */
     static void forget(ServletRequest request) {
         request.removeAttribute(ATTRIBUTE);
     }

@@ -1,10 +1,10 @@
 package io.idem.internal.servlet;
 
-import io.idem.internal.http.CallState;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
 import io.idem.internal.aop.Placement;
 import io.idem.internal.http.Buffers;
+import io.idem.internal.http.CallState;
 import io.idem.internal.http.HandlerValues;
 import io.idem.internal.http.RequestOnRoute;
 import io.idem.internal.work.Results;
@@ -28,11 +28,18 @@ final class Exchange implements HttpCall {
 
     static final String ATTRIBUTE = Exchange.class.getName();
 
-    /** The request and response as the handler gets them, and idem's wrappers inside them. */
-    record Ends(HttpServletRequest request, HttpServletResponse response, GuardedRequest kept, HeldResponse held) {}
+    /**
+     * The objects of one exchange.
+     *
+     * @param request the request as the handler gets it
+     * @param response the response as the handler gets it
+     * @param kept idem's request wrapper, which the handler's request may wrap in turn
+     * @param held idem's response wrapper, which the handler's response may wrap in turn
+     */
+    record Parts(HttpServletRequest request, HttpServletResponse response, GuardedRequest kept, HeldResponse held) {}
 
-    private final ExchangeStarter shared;
-    final Ends ends;
+    private final ExchangeStarter starter;
+    final Parts parts;
     final HandlerMethod handler;
     final Guard guard;
     private final Terms terms;
@@ -41,26 +48,29 @@ final class Exchange implements HttpCall {
     private @Nullable Exception bindingFailure;
     private volatile @Nullable ServletCall call;
 
-    Exchange(ExchangeStarter shared, Ends ends, HandlerMethod handler, Guard guard, Terms terms) {
-        this.shared = shared;
-        this.ends = ends;
+    Exchange(ExchangeStarter starter, Parts parts, HandlerMethod handler, Guard guard, Terms terms) {
+        this.starter = starter;
+        this.parts = parts;
         this.handler = handler;
         this.guard = guard;
         this.terms = terms;
         this.routes = RequestOnRoute.all(
-                new ReceivedServletRequest(ends.kept(), ends.request()),
-                shared.routes().of(handler));
+                new ReceivedServletRequest(parts.kept(), parts.request()),
+                starter.routes().of(handler));
     }
 
     void open() {
-        if (!isMultipart() && (guard.fingerprintsRequest() || ServletForms.isForm(ends.kept()))) {
-            ends.kept().keepBody(shared.limits(), this::fingerprintEarly);
+        if (!isMultipart() && (guard.fingerprintsRequest() || ServletForms.isForm(parts.kept()))) {
+            parts.kept().keepBody(starter.limits(), this::fingerprintEarly);
         }
-        ends.held().hold(shared.limits());
-        ends.request().setAttribute(ATTRIBUTE, this);
+        parts.held().hold(starter.limits());
+        parts.request().setAttribute(ATTRIBUTE, this);
     }
 
-    /** Large bodies take turns. One that waited with its arguments bound would fill the heap with those. */
+    /**
+     * Takes the fingerprint of a large body before Spring binds the arguments. Large bodies wait their turn for the
+     * heap, and requests that waited with their arguments bound would fill the heap with those arguments.
+     */
     private void fingerprintEarly() {
         if (guard.fingerprintsRequest()) {
             fingerprint();
@@ -89,14 +99,14 @@ final class Exchange implements HttpCall {
 
     @Override
     public @Nullable String clientKey() {
-        ends.kept().takeForm();
-        return ServletForms.clientKey(ends.request(), terms.header());
+        parts.kept().keepForm();
+        return ServletForms.clientKey(parts.request(), terms.header());
     }
 
     @Override
     public Bytes fingerprint() {
         if (fingerprint == null) {
-            fingerprint = routes.get(0).asItCame();
+            fingerprint = routes.get(0).fingerprintAsReceived();
         }
         return fingerprint;
     }
@@ -106,22 +116,25 @@ final class Exchange implements HttpCall {
         return bindingFailure;
     }
 
-    void mayOnlyBeAnswered(Exception bindingFailure) {
+    void allowOnlyReplay(Exception bindingFailure) {
         this.bindingFailure = bindingFailure;
     }
 
     @Override
     public Results results(String operation, Placement placement, Object proxy) {
-        // Retry advice further out may call the handler again.
+        // Retry advice outside idem's advice may call the handler a second time in this request.
         ifCalled(CallState::dropAttempt);
-        HandlerValues values = new HandlerValues(shared.values(), operation, handler, guard.signature);
+        HandlerValues values = new HandlerValues(starter.values(), operation, handler, guard.signature);
         ServletCall next = new ServletCall(
-                new CallState(values, placement, proxy), ends, shared.renderer(), shared.limits().buffers());
+                new CallState(values, placement, proxy),
+                parts,
+                starter.renderer(),
+                starter.limits().buffers());
         call = next;
         return next;
     }
 
-    /** The handler's call in the request's exchange, if it has come that far. */
+    /** Returns the handler's call, or null if there is no exchange or the call has not reached idem's advice. */
     static @Nullable ServletCall callOf(@Nullable Exchange exchange) {
         return exchange == null ? null : exchange.call;
     }
@@ -134,28 +147,29 @@ final class Exchange implements HttpCall {
     }
 
     /**
-     * Whether Spring will bring the request back with a result. A handler that calls {@code startAsync} itself writes
-     * past the filter.
+     * Returns whether Spring will dispatch the request again with an asynchronous result. Spring does not do so for a
+     * handler that calls {@code startAsync} itself, and such a handler writes its response outside the filter.
      */
     boolean expectsDispatch() {
-        return WebAsyncUtils.getAsyncManager(ends.request()).isConcurrentHandlingStarted();
+        return WebAsyncUtils.getAsyncManager(parts.request()).isConcurrentHandlingStarted();
     }
 
     /**
-     * Settles the record, and only then lets the response go, so that whoever has seen it can have it replayed.
+     * Settles the record, and only then releases the response. In that order, a client that has seen the response can
+     * always have it replayed.
      *
-     * @param escaped what the handler chain threw
+     * @param escaped what the filter chain has thrown, if anything
      */
     void finish(@Nullable Throwable escaped) throws IOException {
         try {
-            ends.kept().dropBody();
+            parts.kept().dropBody();
             settle(escaped);
             if (escaped != null) {
-                ends.held().discard();
+                parts.held().discard();
             }
-            ends.held().releaseWhole();
+            parts.held().releaseWhole();
         } finally {
-            ends.held().dropBody();
+            parts.held().dropBody();
         }
     }
 
@@ -164,11 +178,11 @@ final class Exchange implements HttpCall {
         if (current == null) {
             return;
         }
-        // It goes on even without a turn, since the work is done.
-        Buffers.Turn turn = shared.limits()
+        // The work is done and must be recorded, so the call is finished even if no turn is granted.
+        Buffers.Turn turn = starter.limits()
                 .buffers()
                 .work
-                .awaitTurn(current.state.isAnswered() ? 0 : ends.held().keptSize());
+                .awaitTurn(current.state.isAnswered() ? 0 : parts.held().keptSize());
         try (turn) {
             current.finish(escaped);
         }
@@ -177,6 +191,6 @@ final class Exchange implements HttpCall {
     }
 
     private boolean isMultipart() {
-        return WebUtils.getNativeRequest(ends.request(), MultipartRequest.class) != null;
+        return WebUtils.getNativeRequest(parts.request(), MultipartRequest.class) != null;
     }
 }

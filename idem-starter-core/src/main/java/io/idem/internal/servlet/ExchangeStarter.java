@@ -15,7 +15,7 @@ import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.util.UrlPathHelper;
 import org.springframework.web.util.WebUtils;
 
-/** Wakes the filter's wrappers when the chosen handler is guarded. */
+/** Opens an {@link Exchange} when Spring has chosen a guarded handler. That activates the filter's wrappers. */
 public record ExchangeStarter(
         HandlerTerms handlers, GuardedRoutes routes, Limits limits, StoredValues values, Renderer renderer)
         implements HandlerInterceptor {
@@ -43,7 +43,7 @@ public record ExchangeStarter(
             throw new IllegalStateException(handler + " is guarded, but this request has not passed idem's servlet"
                     + " filter. With MockMvc, use @AutoConfigureMockMvc and leave its filters on.");
         }
-        new Exchange(this, new Exchange.Ends(request, response, kept, held), handler, guard, terms).open();
+        new Exchange(this, new Exchange.Parts(request, response, kept, held), handler, guard, terms).open();
         return true;
     }
 
@@ -52,7 +52,10 @@ public record ExchangeStarter(
         return guard.letsKeylessPass(terms) && request.getHeader(terms.header()) == null && !mayHaveKeyField(request);
     }
 
-    /** Asking for a form's field would take its bytes from a handler that reads them, so that is left until later. */
+    /**
+     * Guesses from the content type for a form. Asking for a field now would take the form's bytes away from a handler
+     * that reads them.
+     */
     private boolean mayHaveKeyField(HttpServletRequest request) {
         return (ServletForms.isForm(request) && request.getContentLengthLong() <= limits.requestBytes())
                 || request.getParameter(Forms.KEY_FIELD) != null;

@@ -18,7 +18,10 @@ import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A request whose body can be read by both the handler and the fingerprint. It does nothing until told to keep it. */
+/**
+ * A request whose body both the handler and the fingerprint can read. It passes everything through until {@link
+ * #keepBody} is called.
+ */
 final class GuardedRequest extends HttpServletRequestWrapper {
 
     private static final int PIECE = 8192;
@@ -35,7 +38,10 @@ final class GuardedRequest extends HttpServletRequestWrapper {
         super(request);
     }
 
-    /** The body is read when somebody first wants it, so that the application's interceptors can refuse it before. */
+    /**
+     * Starts keeping the body. The body is not read until somebody asks for it, so that the application's interceptors
+     * can refuse the request first.
+     */
     void keepBody(Limits limits, Runnable beforeLargeBodyIsRead) {
         if (getContentLengthLong() > limits.requestBytes()) {
             throw new RequestTooLarge("bytes", limits.requestBytes());
@@ -44,7 +50,7 @@ final class GuardedRequest extends HttpServletRequestWrapper {
         this.beforeLargeBodyIsRead = beforeLargeBodyIsRead;
     }
 
-    /** Empty if the container has read it as a form. */
+    /** Returns the body, which is empty if the container has already parsed it as a form. */
     Spool body() throws IOException {
         Limits within = Objects.requireNonNull(limits);
         Spool kept = body;
@@ -65,7 +71,7 @@ final class GuardedRequest extends HttpServletRequestWrapper {
         return kept;
     }
 
-    /** Takes room only for what has arrived, and stops just past the limit. */
+    /** Reserves memory only for bytes that have arrived, and stops reading just past the size limit. */
     private void read(Spool into, Limits within) {
         try {
             ServletInputStream in = super.getInputStream();
@@ -80,13 +86,13 @@ final class GuardedRequest extends HttpServletRequestWrapper {
                 }
             }
             if (into.size() > 0 && into.size() <= within.requestBytes() && ServletForms.isPostedForm(this)) {
-                // Its fields stay on the heap until the request ends.
+                // The form's fields stay on the heap until the request ends, so the turn lasts as long.
                 Buffers.Turn turn = within.buffers().work.awaitTurn(into.size());
                 formsTurn = turn;
                 if (!turn.granted()) {
                     throw new Spool.Full();
                 }
-                ParsedForm.slipUnder(this, into.toByteArray());
+                ParsedForm.insertBeneath(this, into.toByteArray());
             }
         } catch (IOException e) {
             unreadable = e;
@@ -99,8 +105,11 @@ final class GuardedRequest extends HttpServletRequestWrapper {
         return Objects.requireNonNull(limits).buffers().work.requireTurn(formsTurn != null ? 0 : size);
     }
 
-    /** Reads a form before anybody asks for its fields, which leaves its bytes readable for a handler that checks them. */
-    void takeForm() {
+    /**
+     * Keeps a form's bytes before anybody asks for its fields. The container would consume the bytes in parsing them,
+     * and a handler may need them to check a signature.
+     */
+    void keepForm() {
         try {
             if (limits != null && ServletForms.isForm(this)) {
                 body();
@@ -110,13 +119,13 @@ final class GuardedRequest extends HttpServletRequestWrapper {
         }
     }
 
-    /** Lets a body that is kept be read from its start again. */
+    /** Lets the kept body be read from its start again. */
     void rewind() {
         stream = null;
         reader = null;
     }
 
-    /** Gives its room back. The request has ended. */
+    /** Frees the body's memory and temporary file at the end of the request. */
     void dropBody() {
         if (formsTurn != null) {
             formsTurn.close();

@@ -15,7 +15,7 @@ final class Heads {
         for (String name : response.getHeaderNames()) {
             head.headers().computeIfAbsent(name, key -> List.copyOf(response.getHeaders(key)));
         }
-        // Tomcat keeps this one apart until it commits.
+        // Tomcat does not list the content type among the headers until the response is committed.
         if (response.getContentType() != null) {
             head.headers().put(HttpHeaders.CONTENT_TYPE, List.of(response.getContentType()));
         }

@@ -10,8 +10,8 @@ import java.lang.reflect.Proxy;
 import org.springframework.aop.support.AopUtils;
 
 /**
- * Forwards while a response is held. After a forward, Tomcat 11 unwraps the response and shuts the real one, which would
- * lose the held body. It cannot unwrap a proxy.
+ * Forwards a request while its response is held. After a forward, Tomcat 11 unwraps the response and closes the real
+ * response, which would lose the held body. Tomcat cannot unwrap a proxy, so the response is passed as a proxy.
  */
 record HeldDispatcher(RequestDispatcher container) implements RequestDispatcher {
 

@@ -25,8 +25,8 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * A response of which nothing reaches the client until it is released. Status and headers go to the real response,
- * which stays uncommitted. It does nothing until told to hold.
+ * A response that sends nothing to the client until it is released. The status and headers go to the real response,
+ * which stays uncommitted. It passes everything through until {@link #hold} is called.
  */
 final class HeldResponse extends HttpServletResponseWrapper {
 
@@ -51,13 +51,13 @@ final class HeldResponse extends HttpServletResponseWrapper {
         keptLimit = limits.resultBytes();
     }
 
-    /** The size of the body, or zero if it is too large to keep. */
+    /** Returns the size of the body, or zero if the body is too large to store. */
     long keptSize() {
         Spool held = body;
         return held == null || held.size() > keptLimit ? 0 : held.size();
     }
 
-    /** Gives its room back, whether it has been sent or not. */
+    /** Frees the body's memory and temporary file, whether the body has been sent or not. */
     void dropBody() {
         Spool held = body;
         if (held != null) {
@@ -69,7 +69,10 @@ final class HeldResponse extends HttpServletResponseWrapper {
         return closing;
     }
 
-    /** Null if the body is too large to keep. Headers that were there before the handler are set anew on a replay. */
+    /**
+     * Returns the response to store, or null if the body is too large. Headers that were there before the handler are
+     * left out, because the filters set them again on a replay.
+     */
     @Nullable
     StoredResponse toStored(Head before, @Nullable Bytes checkedValue) {
         drainWriter();
@@ -78,7 +81,7 @@ final class HeldResponse extends HttpServletResponseWrapper {
             return null;
         }
         Head head = Heads.of(this);
-        // Containers turn this into a header only when they commit.
+        // Containers turn the locale into a header only when they commit the response.
         if (locale != null) {
             head.headers().putIfAbsent(HttpHeaders.CONTENT_LANGUAGE, List.of(locale.toLanguageTag()));
         }
@@ -105,13 +108,13 @@ final class HeldResponse extends HttpServletResponseWrapper {
         flushed = false;
     }
 
-    /** The response is whole, so the container can send it in one piece, and need not flush its start. */
+    /** Releases a complete response. Earlier flushes are ignored, so that the container can send it in one piece. */
     void releaseWhole() throws IOException {
         flushed = false;
         release();
     }
 
-    /** Sends what was held, and lets all else through. */
+    /** Sends what was held, and passes all later writes through. */
     void release() throws IOException {
         drainWriter();
         sendHeld();
@@ -158,7 +161,7 @@ final class HeldResponse extends HttpServletResponseWrapper {
             return super.getWriter();
         }
         if (writer == null && stream != null) {
-            // Containers rely on this to find out which of the two is in use.
+            // Containers rely on this exception to find out whether the stream or the writer is in use.
             throw new IllegalStateException("getOutputStream() has been called on this response");
         }
         if (writer == null) {
@@ -230,7 +233,7 @@ final class HeldResponse extends HttpServletResponseWrapper {
         }
     }
 
-    /** Overrides a method of Servlet 6.1, as do the next two. */
+    /** Overrides a method of Servlet 6.1, as do the next two methods. The code is compiled against Servlet 6.0. */
     public void sendRedirect(String location, int status, boolean clearBuffer) throws IOException {
         if (body == null && SEND_REDIRECT_6_1 != null) {
             ReflectionUtils.invokeMethod(SEND_REDIRECT_6_1, getResponse(), location, status, clearBuffer);
@@ -282,7 +285,8 @@ final class HeldResponse extends HttpServletResponseWrapper {
                 real().write(bytes, offset, length);
             } else if (held.size() + length > keptLimit
                     && !TransactionSynchronizationManager.isActualTransactionActive()) {
-                // It will not be kept, and no commit is to come. From here on the writer learns if the client leaves.
+                // The body is too large to store, and no commit is to come, so holding it gains nothing. From here on,
+                // the handler also learns if the client leaves.
                 sendHeld();
                 real().write(bytes, offset, length);
             } else {

@@ -19,9 +19,9 @@ import org.springframework.web.context.request.async.WebAsyncManager;
 import org.springframework.web.context.request.async.WebAsyncUtils;
 
 /**
- * Wraps requests to guarded routes in wrappers that stay idle until the handler is chosen, and finishes its exchange.
- * It is the last filter, so it sees the body as the application's filters pass it on, and they see a replay as they saw
- * the first response.
+ * Wraps the request and the response on guarded routes, and finishes the {@link Exchange} when the request comes back.
+ * The wrappers stay idle until {@link ExchangeStarter} knows the handler. This filter comes last, so it sees the body
+ * as the application's filters pass it on, and those filters see a replay as they saw the first response.
  */
 public final class IdempotencyFilter implements Filter {
 
@@ -54,7 +54,9 @@ public final class IdempotencyFilter implements Filter {
         }
     }
 
-    /** The target may be a guarded handler too, with an exchange of its own. */
+    /**
+     * Sets the open exchange aside during a forward, because the target may be a guarded handler with its own exchange.
+     */
     private void forward(Exchange from, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws ServletException, IOException {
         request.removeAttribute(Exchange.ATTRIBUTE);
@@ -98,7 +100,7 @@ public final class IdempotencyFilter implements Filter {
             boolean comesBack = exchange.expectsDispatch();
             request.getAsyncContext().addListener(new Abandonment(exchange, comesBack));
             if (!comesBack) {
-                exchange.ends.held().release();
+                exchange.parts.held().release();
             }
             return;
         }
@@ -106,7 +108,10 @@ public final class IdempotencyFilter implements Filter {
         exchange.finish(escaped);
     }
 
-    /** The container gives up on asynchronous work without stopping it, so its outcome is unknown. */
+    /**
+     * Ends an asynchronous request that the container has given up on. The container does not stop the handler's work,
+     * so the outcome of that work is unknown.
+     */
     private record Abandonment(Exchange exchange, boolean comesBack) implements AsyncListener {
 
         @Override
@@ -122,17 +127,17 @@ public final class IdempotencyFilter implements Filter {
         @Override
         public void onComplete(AsyncEvent event) {
             if (comesBack) {
-                // No effect if the request did come back, and was finished then.
+                // This has no effect if the request did come back, because the call was finished then.
                 fail(new ClosedChannelException());
             }
             exchange.ifCalled(call -> call.end(false));
-            exchange.ends.kept().dropBody();
-            exchange.ends.held().dropBody();
+            exchange.parts.kept().dropBody();
+            exchange.parts.held().dropBody();
         }
 
         @Override
         public void onStartAsync(AsyncEvent event) {
-            // The filter adds a listener for the next round.
+            // The filter adds a new listener each time the request becomes asynchronous.
         }
 
         private void fail(Throwable failure) {

@@ -10,7 +10,7 @@ import java.util.Enumeration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Serves a form's fields in place of the container, which cannot parse a body whose bytes have been taken from it. */
+/** Serves a form's fields in place of the container, which cannot parse a form once idem has read its bytes. */
 final class ParsedForm extends HttpServletRequestWrapper {
 
     private final Map<String, String[]> parameters;
@@ -20,8 +20,11 @@ final class ParsedForm extends HttpServletRequestWrapper {
         this.parameters = parameters;
     }
 
-    /** Goes beneath the application's wrappers, so that one which cleans parameters still gets to. */
-    static void slipUnder(HttpServletRequestWrapper request, byte[] form) {
+    /**
+     * Inserts the fields beneath all of the application's wrappers, so that a wrapper which cleans parameters still
+     * cleans them.
+     */
+    static void insertBeneath(HttpServletRequestWrapper request, byte[] form) {
         if (Forms.hasFields(request.getParameterMap(), request.getQueryString())) {
             return;
         }

@@ -1,8 +1,8 @@
 package io.idem.internal.servlet;
 
-import io.idem.internal.http.ClientHeader;
 import io.idem.IdempotencyException;
 import io.idem.internal.config.RefusalTexts;
+import io.idem.internal.http.ClientHeader;
 import io.idem.internal.http.Problems;
 import io.idem.internal.observation.CallListener;
 import jakarta.servlet.http.HttpServletRequest;
@@ -29,7 +29,10 @@ import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.support.RequestContextUtils;
 import org.springframework.web.util.DisconnectedClientHelper;
 
-/** Sees every exception first: tells the exchange of it, and answers a refusal before a catch-all can swallow it. */
+/**
+ * Sees every exception before the other resolvers. It tells the guarded call about the exception, and answers a refusal
+ * before a catch-all exception handler can swallow the refusal.
+ */
 public final class ProblemResolver implements HandlerExceptionResolver, CallListener, Ordered {
 
     private static final Logger log = LoggerFactory.getLogger(ProblemResolver.class);
@@ -46,7 +49,7 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
         this.resolvers = context.getBeanProvider(HandlerExceptionResolver.class);
     }
 
-    /** Notes the requests in which a guarded call is made, also by a handler that is not guarded itself. */
+    /** Marks the request as having a guarded call. The call may be to a service, from a handler that is not guarded. */
     @Override
     public Span started(String operation) {
         if (RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes attributes) {
@@ -74,9 +77,9 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
         }
         IdempotencyException refusal = IdempotencyException.in(exception).orElse(null);
         if (refusal == null) {
-            boolean mistakable = request.getAttribute(HAS_GUARDED_CALL) != null
+            boolean looksLikeClientLeft = request.getAttribute(HAS_GUARDED_CALL) != null
                     && DisconnectedClientHelper.isClientDisconnectedException(exception);
-            return mistakable ? resolveBrokenConnection(request, response, handler, exception) : null;
+            return looksLikeClientLeft ? resolveBrokenConnection(request, response, handler, exception) : null;
         }
         ClientHeader.retryAfter(refusal).ifPresent(header -> ClientHeaders.set(header, request, response));
         ModelAndView handled = applicationHandlers.get().resolveException(request, response, handler, refusal);
@@ -98,9 +101,10 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
     }
 
     /**
-     * Spring takes any "end of stream" or "connection reset" for the client's leaving, a database's or a gateway's too, and
-     * answers nothing. The client is still there, and would read that as 200. So the other resolvers get their turn from
-     * here, and silence is no answer.
+     * Keeps a broken connection from becoming an empty 200. Spring takes any "end of stream" or "connection reset" to
+     * mean that the client has left, and writes nothing. If the connection was to a database or a gateway, the client
+     * is still there and would see a success. So this method runs the other resolvers, and sends 500 if they write
+     * nothing.
      */
     private ModelAndView resolveBrokenConnection(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {

@@ -19,8 +19,9 @@ import org.springframework.web.util.UrlPathHelper;
 import org.springframework.web.util.WebUtils;
 
 /**
- * A servlet request, for its fingerprint.
+ * Presents a servlet request to the fingerprint.
  *
+ * @param kept idem's wrapper, which has the body
  * @param dispatched the request as the handler gets it
  */
 record ReceivedServletRequest(GuardedRequest kept, HttpServletRequest dispatched) implements ReceivedRequest {
@@ -59,7 +60,7 @@ record ReceivedServletRequest(GuardedRequest kept, HttpServletRequest dispatched
 
     @Override
     public Map<String, String[]> parameters() {
-        kept.takeForm();
+        kept.keepForm();
         return dispatched.getParameterMap();
     }
 

@@ -15,12 +15,12 @@ import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite
 import org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver;
 import org.springframework.web.servlet.mvc.method.annotation.ServletInvocableHandlerMethod;
 
-/** The application's {@code @ExceptionHandler}s. For a refusal, it calls only one that names a refusal's type. */
+/** Calls the application's {@code @ExceptionHandler} for a refusal, but only a handler that names a refusal's type. */
 final class RefusalHandlers extends ExceptionHandlerExceptionResolver {
 
     private ExceptionHandlers handlers = new ExceptionHandlers(Map.of());
 
-    /** Takes its converters and its advice from Spring's own resolver, as the application has configured it. */
+    /** Copies the converters and the advice from Spring's own resolver, so that the application's settings apply. */
     RefusalHandlers(ApplicationContext context) {
         context.getBeanProvider(HandlerExceptionResolverComposite.class).stream()
                 .flatMap(composite -> composite.getExceptionResolvers().stream())
@@ -47,7 +47,7 @@ final class RefusalHandlers extends ExceptionHandlerExceptionResolver {
                 .orElse(null);
     }
 
-    /** What kind of handler Spring is going to choose for the exception. */
+    /** Returns the kind of exception handler that Spring is going to choose for the exception. */
     Ending.Handler kindOf(HttpServletRequest request, @Nullable Object handler, Exception exception) {
         return handlers.kindOf(
                 handler instanceof HandlerMethod method ? method : null,

@@ -21,8 +21,8 @@ import org.springframework.web.servlet.mvc.method.annotation.ServletInvocableHan
 import org.springframework.web.servlet.mvc.support.RedirectAttributes;
 
 /**
- * Renders a handler's return value while its transaction is still open, with Spring MVC's own return value handlers. As
- * the first of those, it then keeps Spring from rendering the value again.
+ * Renders a handler's return value while its transaction is still open, with Spring MVC's own return value handlers.
+ * This class is also the first of those handlers, and in that role keeps Spring from rendering the value again.
  */
 public final class Renderer implements HandlerMethodReturnValueHandler {
 
@@ -38,7 +38,10 @@ public final class Renderer implements HandlerMethodReturnValueHandler {
         adapter.setReturnValueHandlers(all);
     }
 
-    /** Returns false, with nothing written, if the value names a view: that needs the model, and is rendered later. */
+    /**
+     * Returns false, with nothing written, if the value names a view. A view needs the model, so Spring renders it
+     * later.
+     */
     boolean render(
             HandlerMethod handler, @Nullable Object value, HttpServletRequest request, HttpServletResponse response)
             throws Exception {
@@ -47,7 +50,7 @@ public final class Renderer implements HandlerMethodReturnValueHandler {
             if (RedirectAttributes.class.isAssignableFrom(parameter)) {
                 return false;
             }
-            // As Spring's resolver for these arguments does.
+            // A handler with such an argument writes its own response. Spring's argument resolver notes the same.
             if (ServletResponse.class.isAssignableFrom(parameter)
                     || OutputStream.class.isAssignableFrom(parameter)
                     || Writer.class.isAssignableFrom(parameter)) {

@@ -25,9 +25,9 @@ import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 
 /**
- * Answers a repeat whose arguments can no longer be bound: a time in the future has passed, or the first call has used up a
- * session's attribute. Its call is done, and an error would say that it is not. As an adapter, it comes after all the
- * application's interceptors have let the request in.
+ * Answers a repeat whose arguments can no longer be bound, as when a {@code @Future} time has passed or the first call
+ * has used up a session attribute. The call is done, and a binding error would tell the client that it is not. This
+ * class is a handler adapter, so that it runs only after all of the application's interceptors have let the request in.
  */
 public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
 
@@ -62,7 +62,8 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
                     && exchange.handler == handler
                     && request.getDispatcherType() != DispatcherType.ASYNC
                     && Exchange.callOf(exchange) == null
-                    && (LooseArguments.isAboutTheRequest(failure) || lacksSessionAttribute(exchange.handler, failure))
+                    && (UnvalidatedArguments.isAboutContent(failure)
+                            || lacksSessionAttribute(exchange.handler, failure))
                     && adapter instanceof RequestMappingHandlerAdapter spring
                     && answered(exchange, spring, failure)) {
                 return null;
@@ -86,13 +87,13 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
         if (!needsArguments && !calls.hasAnswerFor(exchange.guard, exchange, new Object[0])) {
             return false;
         }
-        // A reactive method's advice does its work only in a subscription.
+        // A reactive method's advice runs only in a subscription, so the call below could not replay it.
         boolean reactive = exchange.guard.signature.isReactive();
         if (!needsArguments && (reactive || sessionMayHaveEnded(exchange, failure))) {
             throw new ResultNotKept();
         }
-        LooseArguments arguments =
-                sessionMayHaveEnded(exchange, failure) ? null : LooseArguments.of(exchange, adapter, failure);
+        UnvalidatedArguments arguments =
+                sessionMayHaveEnded(exchange, failure) ? null : UnvalidatedArguments.of(exchange, adapter, failure);
         if (arguments == null
                 || (needsArguments && !calls.hasAnswerFor(exchange.guard, exchange, arguments.values()))) {
             return false;
@@ -100,11 +101,11 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
         if (reactive) {
             throw new ResultNotKept();
         }
-        exchange.mayOnlyBeAnswered(failure);
+        exchange.allowOnlyReplay(failure);
         HandlerMethod handler = exchange.handler;
         Object value;
         try {
-            // Through its proxy, so that method security and the application's aspects have their say.
+            // The call goes through the handler's proxy, so that method security and the application's aspects run.
             value = AopUtils.invokeJoinpointUsingReflection(handler.getBean(), handler.getMethod(), arguments.values());
         } catch (Error e) {
             throw e;
@@ -118,7 +119,7 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
         Object rendered = value instanceof CompletableFuture<?> future ? future.getNow(null) : value;
         return call != null
                 && (call.state.isAnswered()
-                        || renderer.render(handler, rendered, exchange.ends.request(), exchange.ends.response()));
+                        || renderer.render(handler, rendered, exchange.parts.request(), exchange.parts.response()));
     }
 
     private static boolean lacksSessionAttribute(HandlerMethod handler, Exception failure) {
@@ -127,16 +128,19 @@ public final class RepeatsBeforeBinding implements HandlerAdapter, Ordered {
                         .anyMatch(each -> each.hasParameterAnnotation(SessionAttribute.class));
     }
 
-    /** What the session lacks may be its user. Such a caller may hear that the call is done, but not its answer. */
+    /**
+     * Returns whether the binding may have failed because the user has signed out. Such a caller may learn that the
+     * call is done, but must not get its response.
+     */
     private static boolean sessionMayHaveEnded(Exchange exchange, Exception failure) {
-        HttpServletRequest request = exchange.ends.request();
-        return !LooseArguments.isAboutTheRequest(failure)
-                || (LooseArguments.lacksDraft(failure)
+        HttpServletRequest request = exchange.parts.request();
+        return !UnvalidatedArguments.isAboutContent(failure)
+                || (UnvalidatedArguments.lacksSessionModelAttribute(failure)
                         && (!request.isRequestedSessionIdValid()
                                 || exchange.guard.annotation.scope() == KeyScope.GLOBAL));
     }
 
-    /** Spring 6 still asks. */
+    /** Implements a method that Spring 6 requires and Spring 7 has removed. */
     @SuppressWarnings({"deprecation", "MissingOverride"})
     public long getLastModified(HttpServletRequest request, Object handler) {
         return -1;

@@ -18,16 +18,16 @@ import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
 import org.springframework.web.util.ServletRequestPathUtils;
 import org.springframework.web.util.UrlPathHelper;
 
-/** Tells the requests that may lead to a guarded handler, so that the filter can leave all other requests untouched. */
+/** Picks out the requests that may lead to a guarded handler, so that the filter can leave all others untouched. */
 public final class RequestScreen {
 
     private final HandlerTerms handlers;
     private final List<RequestMappingInfo> annotated = new CopyOnWriteArrayList<>();
 
-    /** What each of their patterns starts with, in lower case. */
+    /** The literal text with which each annotated mapping's pattern starts, in lower case. */
     private final Set<String> literals = new CopyOnWriteArraySet<>();
 
-    /** The routes whose pattern is a plain path. A request for one needs no matching. */
+    /** The routes whose pattern is a plain path. A request for such a route needs no pattern matching. */
     private final Set<Route> plain = ConcurrentHashMap.newKeySet();
 
     private final GuardedRoutes routes;
@@ -68,7 +68,10 @@ public final class RequestScreen {
                 || (annotated.stream().anyMatch(mapping -> methodFits(mapping, request)) && pathFits(request));
     }
 
-    /** Spares most unguarded requests the parsing of their path. An escape or a parameter may hide a literal. */
+    /**
+     * Spares most unguarded requests the parsing of their path. A path with a percent escape or a path parameter is
+     * never ruled out here, because either may hide a literal.
+     */
     private boolean lacksEveryLiteral(HttpServletRequest request) {
         String uri = request.getRequestURI().toLowerCase(Locale.ROOT);
         for (String literal : literals) {
@@ -83,7 +86,10 @@ public final class RequestScreen {
         return mapping.getMethodsCondition().getMatchingCondition(request) != null;
     }
 
-    /** Asks the mappings' own conditions, which read the path from attributes that the dispatcher has yet to set. */
+    /**
+     * Asks the mappings' own conditions. They read the path from request attributes that the dispatcher has not set
+     * yet, so this method sets the attributes and restores them afterwards.
+     */
     private boolean pathFits(HttpServletRequest request) {
         Object parsed = request.getAttribute(ServletRequestPathUtils.PATH_ATTRIBUTE);
         Object text = request.getAttribute(UrlPathHelper.PATH_ATTRIBUTE);
@@ -97,7 +103,7 @@ public final class RequestScreen {
                     .anyMatch(mapping -> methodFits(mapping, request)
                             && mapping.getActivePatternsCondition().getMatchingCondition(request) != null);
         } catch (IllegalArgumentException malformed) {
-            // What to answer is the dispatcher's business.
+            // The dispatcher decides how to answer a malformed path.
             return true;
         } finally {
             request.setAttribute(ServletRequestPathUtils.PATH_ATTRIBUTE, parsed);

@@ -18,19 +18,19 @@ import org.jspecify.annotations.Nullable;
 final class ServletCall implements Results {
 
     final CallState state;
-    final Exchange.Ends ends;
+    final Exchange.Parts parts;
     final Renderer renderer;
     final Buffers buffers;
 
     /** The status and headers before the handler touched the response. */
     final Head before;
 
-    ServletCall(CallState state, Exchange.Ends ends, Renderer renderer, Buffers buffers) {
+    ServletCall(CallState state, Exchange.Parts parts, Renderer renderer, Buffers buffers) {
         this.state = state;
-        this.ends = ends;
+        this.parts = parts;
         this.renderer = renderer;
         this.buffers = buffers;
-        this.before = Heads.of(ends.held());
+        this.before = Heads.of(parts.held());
     }
 
     @Override
@@ -42,7 +42,8 @@ final class ServletCall implements Results {
 
     @Override
     public @Nullable Object replay(@Nullable Bytes result) {
-        ResponseReplay replay = ResponseReplay.of(result, state.values(), state.placement().postAuthorized());
+        ResponseReplay replay =
+                ResponseReplay.of(result, state.values(), state.placement().postAuthorized());
         state.beginReplay(replay);
         return replay.returnValue();
     }
@@ -56,14 +57,14 @@ final class ServletCall implements Results {
         }
         if (rendering instanceof Rendering.Done done) {
             // Spring has applied @ResponseStatus a second time, over the status that was rendered.
-            ends.held().setStatus(done.status());
+            parts.held().setStatus(done.status());
         }
     }
 
     /** Notes that an exception is about to go to this kind of exception handler. */
     void failed(Ending.Handler handler) {
         state.failed(handler);
-        ErrorPage.forget(ends.request());
+        ErrorPage.forget(parts.request());
     }
 
     /**
@@ -78,9 +79,9 @@ final class ServletCall implements Results {
                 failed(Ending.Handler.NONE);
             } else if (replay != null) {
                 if (replay.response() != null) {
-                    ends.held().replaceWith(replay.response());
+                    parts.held().replaceWith(replay.response());
                 }
-                ClientHeaders.set(ClientHeader.REPLAYED, ends.request(), ends.held());
+                ClientHeaders.set(ClientHeader.REPLAYED, parts.request(), parts.held());
             }
         } finally {
             state.end(escaped == null);

@@ -1,8 +1,8 @@
 package io.idem.internal.servlet;
 
-import io.idem.internal.http.Rendering;
 import io.idem.internal.http.Buffers;
 import io.idem.internal.http.Closing;
+import io.idem.internal.http.Rendering;
 import io.idem.internal.http.ResponseCapture;
 import io.idem.internal.http.StoredResponse;
 import io.idem.internal.rules.Ending;
@@ -28,13 +28,19 @@ import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter;
 import org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody;
 
-/** Takes down a servlet response. In a transactional call it is rendered inside the transaction where that is possible. */
+/**
+ * Records the servlet response of one attempt. In a transactional call it renders the response inside the transaction
+ * where that is possible, so that the response commits with the work.
+ */
 final class ServletCapture extends ResponseCapture {
 
     private final ServletCall call;
     private final HeldResponse response;
 
-    /** The engine sees such a method's value when that has come, on another thread than the request's. */
+    /**
+     * Whether the handler returns a reactive type. The engine then sees the value only when the value has been emitted,
+     * and on another thread than the request's.
+     */
     private final boolean reactive;
 
     private Buffers.@Nullable Turn turn;
@@ -42,13 +48,13 @@ final class ServletCapture extends ResponseCapture {
     ServletCapture(ServletCall call, CaptureContext context, Predicate<@Nullable Object> reportsFailure) {
         super(call.state.values(), call.state.placement(), context, reportsFailure);
         this.call = call;
-        this.response = call.ends.held();
+        this.response = call.parts.held();
         this.reactive = values.signature().isReactive();
     }
 
     @Override
     public Ending judge(@Nullable Object value) {
-        return !reactive && (isAsynchronous(value) || call.ends.request().isAsyncStarted())
+        return !reactive && (isAsynchronous(value) || call.parts.request().isAsyncStarted())
                 ? Ending.PENDING
                 : super.judge(value);
     }
@@ -103,10 +109,10 @@ final class ServletCapture extends ResponseCapture {
                     && call.renderer.render(
                             Objects.requireNonNull(values.handler()),
                             value,
-                            call.ends.request(),
-                            call.ends.response())) {
+                            call.parts.request(),
+                            call.parts.response())) {
                 setRendering(new Rendering.Done(response.getStatus()));
-                // Held until the result is in every store.
+                // The turn is kept until the result is in every store, because each store copies the body.
                 turn = call.buffers.inTransaction.awaitTurn(response.keptSize());
             }
         } catch (Exception e) {
@@ -121,9 +127,9 @@ final class ServletCapture extends ResponseCapture {
     }
 
     @Override
-    protected @Nullable CompletableFuture<Bytes> fullerResult(StoredResponse stored) {
+    protected @Nullable CompletableFuture<Bytes> laterResult(StoredResponse stored) {
         return stored.closing() == Closing.ERROR
-                ? ErrorPage.await(call.ends.request(), call.before, stored.value())
+                ? ErrorPage.await(call.parts.request(), call.before, stored.value())
                 : null;
     }
 
@@ -158,7 +164,7 @@ final class ServletCapture extends ResponseCapture {
     }
 
     private void carryToCallable() {
-        WebAsyncUtils.getAsyncManager(call.ends.request())
+        WebAsyncUtils.getAsyncManager(call.parts.request())
                 .registerCallableInterceptor(Exchange.ATTRIBUTE, new CallableProcessingInterceptor() {
                     @Override
                     public <T> void preProcess(NativeWebRequest request, Callable<T> task) {

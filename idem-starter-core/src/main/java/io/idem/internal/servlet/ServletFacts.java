@@ -27,7 +27,7 @@ public record ServletFacts(HttpServletRequest request) implements RequestFacts {
         return request.getUserPrincipal();
     }
 
-    /** All values, since a gateway that adds its own may leave a client's in front of it. */
+    /** Joins all of the header's values, because a gateway may add its value after a value that the client has sent. */
     @Override
     public @Nullable String header(String name) {
         return request.getHeader(name) == null ? null : String.join(",", Collections.list(request.getHeaders(name)));
@@ -48,7 +48,10 @@ public record ServletFacts(HttpServletRequest request) implements RequestFacts {
         return Caller.unidentified(header(HttpHeaders.AUTHORIZATION), cameWith, next, address());
     }
 
-    /** Jetty adds a node's name to the id in the cookie, and Tomcat's changes when the session moves to another node. */
+    /**
+     * Removes the node's name from a session id. Jetty adds that name to the id in the cookie, and Tomcat changes the
+     * name when the session moves to another node.
+     */
     private static @Nullable String withoutRoute(@Nullable String id) {
         int dot = id == null ? -1 : id.lastIndexOf('.');
         return id != null && dot >= SHORTEST_SESSION_ID ? id.substring(0, dot) : id;

@@ -14,12 +14,12 @@ final class ServletForms {
         return Forms.isForm(request.getContentType());
     }
 
-    /** The only kind whose fields the servlet API promises as parameters. */
+    /** The servlet API promises a form's fields as parameters only if the form was sent with POST. */
     static boolean isPostedForm(HttpServletRequest request) {
         return isForm(request) && request.getMethod().equals("POST");
     }
 
-    /** The key in the request's header, or in its form. */
+    /** Returns the key from the request's header or from its form. */
     static @Nullable String clientKey(HttpServletRequest request, String header) {
         return Forms.clientKey(
                 Collections.list(request.getHeaders(header)),

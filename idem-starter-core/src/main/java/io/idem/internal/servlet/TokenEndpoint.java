@@ -16,12 +16,12 @@ import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 
-/** {@code POST /idem/tokens/{name}}. It writes its own JSON, so that no response envelope changes its shape. */
+/** Serves {@code POST /idem/tokens/{name}}. It writes its own JSON, so that no response envelope changes the shape. */
 public record TokenEndpoint(Set<String> operations, IdempotencyTokens tokens, Function<String, Duration> ttl) {
 
     /**
-     * Adds the endpoint if a method takes tokens. It goes among the application's own handlers, so that its interceptors
-     * and CORS settings apply.
+     * Adds the endpoint if any method takes tokens. The endpoint goes among the application's own handlers, so that the
+     * application's interceptors and CORS settings apply.
      */
     public static void register(
             RequestMappingHandlerMapping mappings,
@@ -47,7 +47,7 @@ public record TokenEndpoint(Set<String> operations, IdempotencyTokens tokens, Fu
     public void issue(@PathVariable("name") String name, HttpServletResponse response) throws IOException {
         response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
         if (!operations.contains(name)) {
-            // Not sendError: behind Spring Security, the error page would turn this into 401.
+            // Behind Spring Security, the error page of a sendError would turn this status into 401.
             response.setStatus(HttpServletResponse.SC_NOT_FOUND);
             return;
         }

@@ -49,7 +49,8 @@ record WrapperFields(ServletRequestWrapper wrapper, List<Field> fields) {
     }
 
     private static boolean isEnclosingInstance(Field field) {
-        return field.isSynthetic() && field.getType() == field.getDeclaringClass().getEnclosingClass();
+        return field.isSynthetic()
+                && field.getType() == field.getDeclaringClass().getEnclosingClass();
     }
 
     private Stream<Object> values() {

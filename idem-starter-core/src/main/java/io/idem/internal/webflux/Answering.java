@@ -9,7 +9,10 @@ import org.springframework.web.reactive.HandlerResultHandler;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** Runs the answers that idem's adapter has prepared. As a result's, their failures pass no exception handler a second time. */
+/**
+ * Writes the responses that {@link GuardingAdapter} has prepared. They are written as a handler's result, so that their
+ * failures do not go to the exception handlers a second time.
+ */
 public final class Answering implements HandlerResultHandler, Ordered {
 
     private static final MethodParameter TYPE = new MethodParameter(ClassUtils.getMethod(Answer.class, "writing"), -1);

@@ -11,7 +11,10 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** Moves bodies into and out of spools. A spool's file is used from a thread that may block, and no pooled buffer is kept. */
+/**
+ * Moves bodies into and out of spools. A spool's file is used only on a thread that may block. Pooled buffers are
+ * copied and released at once, so that none can leak.
+ */
 record Bodies(Limits limits) {
 
     private static final int PIECE = 64 << 10;
@@ -20,7 +23,7 @@ record Bodies(Limits limits) {
         return new Spool(limits.buffers());
     }
 
-    /** Stops just past the limit. */
+    /** Fails with {@link RequestTooLarge} at the first piece that would pass the limit. */
     Mono<Void> write(Publisher<? extends DataBuffer> pieces, Spool into, long limit) {
         return Flux.from(pieces)
                 .map(Bodies::bytesOf)
@@ -33,7 +36,7 @@ record Bodies(Limits limits) {
                                 into.write(bytes, 0, bytes.length);
                                 return true;
                             });
-                            return into.size() + bytes.length <= Spool.FREE
+                            return into.size() + bytes.length <= Spool.ALWAYS_IN_MEMORY
                                     ? write
                                     : write.subscribeOn(Schedulers.boundedElastic());
                         },
@@ -49,9 +52,9 @@ record Bodies(Limits limits) {
         return bytes;
     }
 
-    /** One piece is a {@code Mono}, for which a server sets the length. */
+    /** Returns a small body as a {@code Mono}, because the server then sets {@code Content-Length}. */
     Publisher<DataBuffer> read(Spool body, DataBufferFactory buffers) {
-        if (body.size() <= Spool.FREE) {
+        if (body.size() <= Spool.ALWAYS_IN_MEMORY) {
             return body.size() == 0 ? Mono.empty() : Mono.fromSupplier(() -> buffers.wrap(body.toByteArray()));
         }
         int pieces = Math.toIntExact((body.size() + PIECE - 1) / PIECE);
@@ -64,7 +67,7 @@ record Bodies(Limits limits) {
     }
 
     void clear(Spool body) {
-        if (body.size() <= Spool.FREE) {
+        if (body.size() <= Spool.ALWAYS_IN_MEMORY) {
             body.clear();
         } else {
             Schedulers.boundedElastic().schedule(body::clear);

@@ -26,12 +26,13 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebExceptionHandler;
 import reactor.core.publisher.Mono;
 
-/** What Spring's dispatcher does with a handler, for a response that idem holds. */
+/** Invokes a handler and renders its result as Spring's dispatcher would, for a response that idem holds. */
 public final class Dispatch implements SmartInitializingSingleton {
 
     private final ApplicationContext context;
 
-    // Found at the end of the start: idem's own are among them, and an event loop must not wait for a bean.
+    // These beans are looked up at the end of start-up. Earlier is impossible, because idem's own beans are among them.
+    // Later is too late, because an event loop must not wait for a bean.
     private volatile List<HandlerAdapter> adapters = List.of();
     private volatile List<HandlerResultHandler> renderers = List.of();
     private volatile List<WebExceptionHandler> errorPages = List.of();
@@ -90,7 +91,9 @@ public final class Dispatch implements SmartInitializingSingleton {
         return Mono.defer(() -> rendererOf(result).handleResult(exchange, result));
     }
 
-    /** A view needs its model, which the handler may still be filling. */
+    /**
+     * Returns false for a view. A view cannot be rendered early, because the handler may still be filling the model.
+     */
     boolean rendersBody(HandlerResult result) {
         return rendererOf(result) instanceof AbstractMessageWriterResultHandler;
     }
@@ -102,7 +105,9 @@ public final class Dispatch implements SmartInitializingSingleton {
                 .orElseThrow(() -> new IllegalStateException("No HandlerResultHandler for " + result.getReturnValue()));
     }
 
-    /** The answer of the application's {@code @ExceptionHandler}, or the failure if it has none. */
+    /**
+     * Renders the response of the application's {@code @ExceptionHandler}, or passes the failure on if there is none.
+     */
     Mono<Void> handleFailure(ServerWebExchange exchange, @Nullable DispatchExceptionHandler own, Throwable failure) {
         DispatchExceptionHandler handler = own != null
                 ? own
@@ -116,7 +121,7 @@ public final class Dispatch implements SmartInitializingSingleton {
                 : handler.handleError(exchange, failure).flatMap(result -> render(exchange, result));
     }
 
-    /** The answer that the server would give to a failure that leaves all filters. */
+    /** Renders the response that the server would give to a failure that no filter handles. */
     Mono<Void> renderErrorPage(ServerWebExchange exchange, Throwable failure) {
         Mono<Void> page = Mono.error(failure);
         for (WebExceptionHandler handler : errorPages) {
@@ -130,8 +135,8 @@ public final class Dispatch implements SmartInitializingSingleton {
                 handler instanceof HandlerMethod method ? method : null, failure, accepted(exchange));
     }
 
-    /** Whether the failure is a refusal that no handler of the application's names. */
-    boolean isIdemsToAnswer(ServerWebExchange exchange, Object handler, Throwable failure) {
+    /** Returns whether the failure is a refusal that none of the application's exception handlers names. */
+    boolean isUnhandledRefusal(ServerWebExchange exchange, Object handler, Throwable failure) {
         return IdempotencyException.in(failure)
                 .filter(refusal -> exceptionHandlers
                         .forRefusal(

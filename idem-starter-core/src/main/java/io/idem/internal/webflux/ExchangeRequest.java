@@ -1,12 +1,11 @@
 package io.idem.internal.webflux;
 
-import io.idem.internal.http.ClientHeader;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
 import io.idem.internal.aop.ReactiveRequest;
-import io.idem.internal.http.AroundService;
+import io.idem.internal.http.ClientHeader;
 import io.idem.internal.http.Forms;
-import io.idem.internal.http.Problems;
+import io.idem.internal.http.SurroundingRequest;
 import io.idem.internal.key.Caller;
 import io.idem.internal.key.ClientKey;
 import io.idem.internal.key.RequestFacts;
@@ -33,12 +32,18 @@ record ExchangeRequest(
         @Nullable String nextSession)
         implements ReactiveRequest {
 
-    /** Behind a gateway, any language's sign-in may be at work: in any cookie, or in a header with a name like these. */
+    /**
+     * Matches what may identify a caller to a gateway's back end, whose sign-in idem does not know: any cookie, and any
+     * header with a name like these.
+     */
     private static final Pattern CREDENTIAL =
             Pattern.compile("cookie .*|.*(sess|auth|token|jwt|key|secret|user|identity|account|tenant|client.?id).*");
 
-    /** These say nothing of the caller, and may change between two tries: analytics, load balancers, forgery tokens. */
-    private static final Pattern PASSING = Pattern.compile(
+    /**
+     * Matches analytics, load balancer and forgery tokens. They say nothing about the caller, and may change on a
+     * retry.
+     */
+    private static final Pattern NOT_A_CREDENTIAL = Pattern.compile(
             "cookie (_ga|_gid|_gcl|_fbp|_hj|__utm|__cf|_dd|awsalb).*|.*[cx]srf.*|user-agent|idempotency-key");
 
     @Override
@@ -61,12 +66,12 @@ record ExchangeRequest(
     @Override
     public Mono<HttpCall.Surrounding> surrounding() {
         String header = exchangeRequests.handlers().header();
-        // A handler that has read the form's bytes itself has left no fields.
+        // The fields are missing if the handler has read the form's bytes itself.
         return exchange.getFormData()
                 .onErrorComplete()
                 .mapNotNull(form -> form.get(Forms.KEY_FIELD))
                 .defaultIfEmpty(List.of())
-                .map(fields -> new AroundService(
+                .map(fields -> new SurroundingRequest(
                         header,
                         () -> ClientKey.of(Stream.concat(
                                         valuesOf(exchange, header).stream(),
@@ -75,7 +80,8 @@ record ExchangeRequest(
                         exchange.getAttributes()::get,
                         exchange.getAttributes()::put,
                         () -> {
-                            // A handler with a guard of its own is running for the first time.
+                            // If the handler is guarded itself, it is running for the first time, so its response is no
+                            // replay.
                             if (guarded == null) {
                                 ClientHeaders.set(ClientHeader.REPLAYED, exchange);
                             }
@@ -134,7 +140,7 @@ record ExchangeRequest(
         exchange.getRequest().getHeaders().forEach((name, values) -> found.put(name.toLowerCase(Locale.ROOT), values));
         found.keySet()
                 .removeIf(name -> !CREDENTIAL.matcher(name).matches()
-                        || PASSING.matcher(name).matches());
+                        || NOT_A_CREDENTIAL.matcher(name).matches());
         return found.isEmpty() ? null : found.toString();
     }
 }

@@ -27,7 +27,10 @@ public record ExchangeRequests(HandlerTerms handlers, Optional<WebSessionIdResol
         return chain.filter(exchange).contextWrite(enter(exchange, null));
     }
 
-    /** Filters hand on other exchanges, so the one that a handler gets replaces the first. */
+    /**
+     * Puts the exchange into the context. This is done again for the handler, because a filter may replace the
+     * exchange.
+     */
     Function<Context, Context> enter(ServerWebExchange exchange, @Nullable GuardedExchange guarded) {
         return context -> context.put(Trail.REQUEST, new ExchangeRequest(this, exchange, guarded, null))
                 .put(ServerWebExchangeContextFilter.EXCHANGE_CONTEXT_ATTRIBUTE, exchange);

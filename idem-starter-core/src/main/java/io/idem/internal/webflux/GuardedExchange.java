@@ -1,10 +1,10 @@
 package io.idem.internal.webflux;
 
-import io.idem.internal.http.CallState;
 import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
 import io.idem.internal.aop.Placement;
+import io.idem.internal.http.CallState;
 import io.idem.internal.http.Forms;
 import io.idem.internal.http.HandlerValues;
 import io.idem.internal.http.RequestOnRoute;
@@ -31,20 +31,22 @@ import reactor.core.publisher.Mono;
 /** One request to a guarded handler, from the moment the handler is chosen until the response is sent. */
 final class GuardedExchange implements HttpCall {
 
-    /** Where the guard stands. */
+    /** The kind of handler, which decides where the guard stands. */
     enum Kind {
-        /** In the controller's proxy, around a reactive method. */
+        /** A controller's reactive method. The guard is advice in the controller's proxy. */
         ADVISED,
-        /** Around all that handles the request, as in the next two. */
+        /** A controller's method without idem's advice. The guard surrounds the method and the rendering. */
         PLAIN_METHOD,
+        /** A handler function, or any other handler. The guard surrounds it and the rendering. */
         FUNCTIONAL,
+        /** A route of Spring Cloud Gateway. The guard surrounds the exchange with the back end. */
         FORWARDED
     }
 
     final HeldExchange exchange;
     final Kind kind;
     final Guard guard;
-    private final GuardingAdapter shared;
+    private final GuardingAdapter adapter;
     private final Dispatch dispatch;
     private final Object handler;
     private final Terms terms;
@@ -56,9 +58,9 @@ final class GuardedExchange implements HttpCall {
     private volatile @Nullable Throwable failure;
 
     GuardedExchange(
-            GuardingAdapter shared, HeldExchange exchange, Object handler, Kind kind, Guard guard, Terms terms) {
-        this.shared = shared;
-        this.dispatch = shared.dispatch();
+            GuardingAdapter adapter, HeldExchange exchange, Object handler, Kind kind, Guard guard, Terms terms) {
+        this.adapter = adapter;
+        this.dispatch = adapter.dispatch();
         this.exchange = exchange;
         this.handler = handler;
         this.kind = kind;
@@ -66,13 +68,16 @@ final class GuardedExchange implements HttpCall {
         this.terms = terms;
         this.routes = RequestOnRoute.all(
                 exchange.request,
-                handler instanceof HandlerMethod method ? shared.routes().of(method) : Set.of());
-        this.fingerprint = SingletonSupplier.of(routes.get(0)::asItCame);
+                handler instanceof HandlerMethod method ? adapter.routes().of(method) : Set.of());
+        this.fingerprint = SingletonSupplier.of(routes.get(0)::fingerprintAsReceived);
     }
 
-    /** Settles the record, and only then lets the response go, so that whoever has seen it can have it replayed. */
+    /**
+     * Handles the request, settles the record, and only then sends the response. In that order, a client that has seen
+     * the response can always have it replayed.
+     */
     Mono<Void> run() {
-        Shield shield = shared.calls().engine().shield();
+        Shield shield = adapter.calls().engine().shield();
         Mono<Void> answered = receive()
                 .then(shield.limit(Shield.untilDropped(Mono.defer(this::handle))))
                 .onErrorResume(this::answerFailure)
@@ -82,11 +87,11 @@ final class GuardedExchange implements HttpCall {
                         Shield.deserted(), Mono.defer(() -> exchange.held().send(exchange.before))));
         return shield.around(answered.doFinally(signal -> exchange.close().subscribe()), false)
                 .onErrorResume(
-                        escaped -> dispatch.isIdemsToAnswer(exchange, handler, escaped),
-                        refusal -> shared.refusals().handle(exchange.original, refusal));
+                        escaped -> dispatch.isUnhandledRefusal(exchange, handler, escaped),
+                        refusal -> adapter.refusals().handle(exchange.original, refusal));
     }
 
-    /** Nothing has begun yet, so this ends when the client leaves. */
+    /** Reads the body and the key. No work has begun yet, so the reading simply stops if the client leaves. */
     private Mono<Void> receive() {
         KeptRequest request = exchange.request;
         Mono<Void> body = guard.fingerprintsRequest() || (guard.takesClientKey() && request.mayHaveFields())
@@ -98,7 +103,7 @@ final class GuardedExchange implements HttpCall {
                 ? Mono.empty()
                 : workers()
                         .run(
-                                request.mayHaveFields() && request.body().size() > Spool.FREE
+                                request.mayHaveFields() && request.body().size() > Spool.ALWAYS_IN_MEMORY
                                         ? Workers.Line.STARTING
                                         : null,
                                 () -> key = Forms.clientKey(
@@ -109,21 +114,21 @@ final class GuardedExchange implements HttpCall {
     }
 
     private Mono<Void> handle() {
-        // A handler function is given the request that its router has seen.
+        // A handler function gets the request that its router has stored, so that request must use the held exchange.
         exchange.getAttributes()
                 .computeIfPresent(
                         RouterFunctions.REQUEST_ATTRIBUTE,
                         (name, routed) -> ServerRequest.create(exchange, ((ServerRequest) routed).messageReaders()));
         Mono<HandlerResult> invoked = dispatch.invoke(exchange, handler).doOnNext(own -> result = own);
         if (kind != Kind.ADVISED) {
-            return shared.calls()
+            return adapter.calls()
                     .runWhole(guard, this, () -> invoked.flatMap(own -> dispatch.render(exchange, own)))
                     .then(Mono.defer(this::replay));
         }
         return invoked.flatMap(this::renderUnlessAnswered).then(Mono.defer(this::afterSpring));
     }
 
-    /** The method's chain is subscribed to here, because only its end shows whether there is a value to render. */
+    /** Subscribes to the method's publisher here, because only its end shows whether there is a value to render. */
     private Mono<Void> renderUnlessAnswered(HandlerResult own) {
         if (!isOwn(own)) {
             return dispatch.render(exchange, own);
@@ -131,9 +136,9 @@ final class GuardedExchange implements HttpCall {
         ReactiveReturnType returnType = ReactiveReturnType.of(
                 Objects.requireNonNull(own.getReturnValue()).getClass());
         return returnType.gather(own.getReturnValue()).singleOptional().flatMap(value -> {
-            WebFluxCall made = call;
-            return made != null && made.state.isAnswered()
-                    ? made.confirmAnswer()
+            WebFluxCall current = call;
+            return current != null && current.state.isAnswered()
+                    ? current.confirmAnswer()
                     : dispatch.render(exchange, resultOf(own, value.orElse(null)));
         });
     }
@@ -144,8 +149,8 @@ final class GuardedExchange implements HttpCall {
     }
 
     /**
-     * What a handler without advice has returned. An exception handler's answer does not count: it cannot say that the
-     * method did nothing before it threw.
+     * Returns the value of a handler that has no advice. An exception handler's value does not count, because that
+     * value cannot show that the method did nothing before it threw.
      */
     @Nullable
     Object returnedValue() {
@@ -163,35 +168,41 @@ final class GuardedExchange implements HttpCall {
                 own.getBindingContext());
     }
 
-    /** Spring hands some failures to the application's exception handlers before idem can ask whether it should. */
+    /**
+     * Corrects the response that Spring has written. Spring gives some failures to the application's exception handlers
+     * before idem sees them, so a refusal or a repeat may have been answered wrongly.
+     */
     private Mono<Void> afterSpring() {
         Throwable handled = failure;
-        if (handled != null && dispatch.isIdemsToAnswer(exchange, handler, handled)) {
+        if (handled != null && dispatch.isUnhandledRefusal(exchange, handler, handled)) {
             return Mono.error(handled);
         }
         return call == null && HeldResponse.statusOf(exchange.getResponse()) == 400 ? refuseUnboundRepeat() : replay();
     }
 
-    /** Its call is done, and an error would say that it is not. Without arguments, method security cannot allow a replay. */
+    /**
+     * Refuses a repeat whose arguments can no longer be bound. The call is done, and a binding error would tell the
+     * client that it is not. A replay is not possible, because method security would need the arguments.
+     */
     private Mono<Void> refuseUnboundRepeat() {
         return guard.needsArgumentsForItsIdentity()
                 ? Mono.empty()
-                : shared.calls()
+                : adapter.calls()
                         .hasAnswerFor(guard, this)
                         .flatMap(repeat -> repeat ? Mono.error(new ResultNotKept()) : Mono.empty());
     }
 
     private Mono<Void> replay() {
-        WebFluxCall made = call;
-        return made == null ? Mono.empty() : made.writeReplay();
+        WebFluxCall current = call;
+        return current == null ? Mono.empty() : current.writeReplay();
     }
 
     private Mono<Void> answerFailure(Throwable thrown) {
-        WebFluxCall made = call;
-        if (made != null && made.state.replaySurvivesFailure()) {
-            return made.writeReplay();
+        WebFluxCall current = call;
+        if (current != null && current.state.replaySurvivesFailure()) {
+            return current.writeReplay();
         }
-        if (made == null
+        if (current == null
                 && kind == Kind.ADVISED
                 && thrown instanceof ErrorResponse error
                 && error.getStatusCode().value() == 400
@@ -200,17 +211,17 @@ final class GuardedExchange implements HttpCall {
             return refuseUnboundRepeat().then(Mono.error(thrown));
         }
         failed(thrown);
-        if (dispatch.isIdemsToAnswer(exchange, handler, thrown)) {
+        if (dispatch.isUnhandledRefusal(exchange, handler, thrown)) {
             return Mono.error(thrown);
         }
         HandlerResult own = result;
-        Mono<Void> handled = own != null || kind != Kind.ADVISED || made == null
+        Mono<Void> handled = own != null || kind != Kind.ADVISED || current == null
                 ? dispatch.handleFailure(exchange, own == null ? null : own.getExceptionHandler(), thrown)
                 : Mono.error(thrown);
-        // The status that an exception carries is an answer that may have to be kept, so its page is rendered here.
+        // An exception with a 4xx status is a response that may have to be stored, so its page is rendered here.
         return handled.onErrorResume(
-                left -> made != null
-                        && made.state.hasRun()
+                left -> current != null
+                        && current.state.hasRun()
                         && left instanceof ErrorResponse error
                         && error.getStatusCode().is4xxClientError(),
                 left -> dispatch.renderErrorPage(exchange, left));
@@ -219,9 +230,9 @@ final class GuardedExchange implements HttpCall {
     @Override
     public void failed(Throwable thrown) {
         failure = thrown;
-        WebFluxCall made = call;
-        if (made != null) {
-            made.state.failed(dispatch.kindOf(exchange, handler, thrown));
+        WebFluxCall current = call;
+        if (current != null) {
+            current.state.failed(dispatch.kindOf(exchange, handler, thrown));
         }
         if (exchange.getResponse().isCommitted()) {
             exchange.reset(exchange.before);
@@ -231,15 +242,18 @@ final class GuardedExchange implements HttpCall {
 
     private Mono<Void> settle(boolean answered) {
         return Mono.defer(() -> {
-            WebFluxCall made = call;
-            return made == null
+            WebFluxCall current = call;
+            return current == null
                     ? Mono.empty()
-                    : workers().run(made.state.awaitsFinalOutcome() ? Workers.Line.ENDING : null, () -> made.state.end(answered));
+                    : workers()
+                            .run(
+                                    current.state.awaitsFinalOutcome() ? Workers.Line.ENDING : null,
+                                    () -> current.state.end(answered));
         });
     }
 
     private Workers workers() {
-        return shared.calls().engine().workers();
+        return adapter.calls().engine().workers();
     }
 
     @Override
@@ -271,13 +285,13 @@ final class GuardedExchange implements HttpCall {
     public Results results(String operation, Placement placement, Object proxy) {
         WebFluxCall earlier = call;
         if (earlier != null) {
-            // Retry advice further out has subscribed again.
+            // Retry advice outside idem's advice has subscribed a second time in this request.
             earlier.state.dropAttempt();
         }
         HandlerMethod method = kind == Kind.ADVISED ? (HandlerMethod) handler : null;
-        HandlerValues values = new HandlerValues(shared.calls().calls().values(), operation, method, guard.signature);
+        HandlerValues values = new HandlerValues(adapter.calls().calls().values(), operation, method, guard.signature);
         WebFluxCall next = new WebFluxCall(
-                new CallState(values, placement, proxy), this, kind == Kind.ADVISED ? result : null, shared);
+                new CallState(values, placement, proxy), this, kind == Kind.ADVISED ? result : null, adapter);
         failure = null;
         call = next;
         return next;

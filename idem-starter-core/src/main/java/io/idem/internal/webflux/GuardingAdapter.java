@@ -23,7 +23,10 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
-/** Stands before the adapters of all handlers. It takes over the exchanges of guarded ones, and lets no catch-all swallow a refusal. */
+/**
+ * Runs before the adapters of all handlers. It takes over the exchange of a guarded handler. For any other handler, it
+ * keeps a catch-all exception handler from swallowing a guarded service's refusal.
+ */
 public record GuardingAdapter(
         HandlerTerms handlers,
         GuardedRoutes routes,
@@ -34,17 +37,20 @@ public record GuardingAdapter(
         Limits limits)
         implements HandlerAdapter, Ordered {
 
-    /** Set while a rule guards the whole exchange, which a forward may bring here again. */
+    /** This attribute is set while a rule guards the exchange, so that a forward is not guarded a second time. */
     private static final String BY_RULE = GuardingAdapter.class.getName();
 
-    /** Names the operation where no handler's pattern does. A rule's would make all keys new when the rule is edited. */
+    /**
+     * Names the operation where the handler has no pattern. The rule's own pattern is not used, because editing the
+     * rule would then make all keys new.
+     */
     private static final String ANY_PATH = "/**";
 
     private static final String GATEWAY = "org.springframework.cloud.gateway.handler.FilteringWebHandler";
 
     public GuardingAdapter {
         if (!handlers.rules().isEmpty()) {
-            // Now, or the first requests would wait for each other on their event loops.
+            // The guard is made now, or the first requests would wait for each other on their event loops.
             handlers.guards().wholeRoute();
         }
     }
@@ -61,13 +67,14 @@ public record GuardingAdapter(
             return Mono.just(Answering.resultOf(
                     handler, guarded.run().contextWrite(exchangeRequests.enter(guarded.exchange, guarded))));
         }
-        // Rendered by idem, because a handler's chain is subscribed to only then, and must find this exchange.
+        // idem renders the result of an unguarded handler too. The handler's publisher is subscribed to only during the
+        // rendering, and a guarded service in it must find this exchange in the context.
         Function<Context, Context> webRequest = exchangeRequests.enter(exchange, null);
         return dispatch.invoke(exchange, handler)
                 .map(result -> dispatch.render(exchange, result)
                         .onErrorResume(failure -> failed(exchange, handler, result.getExceptionHandler(), failure)))
                 .onErrorResume(
-                        failure -> dispatch.isIdemsToAnswer(exchange, handler, failure),
+                        failure -> dispatch.isUnhandledRefusal(exchange, handler, failure),
                         refusal -> Mono.just(refusals.handle(exchange, refusal)))
                 .map(writing -> Answering.resultOf(handler, writing.contextWrite(webRequest)))
                 .contextWrite(webRequest);
@@ -75,7 +82,7 @@ public record GuardingAdapter(
 
     private Mono<Void> failed(
             ServerWebExchange exchange, Object handler, @Nullable DispatchExceptionHandler own, Throwable failure) {
-        if (dispatch.isIdemsToAnswer(exchange, handler, failure)) {
+        if (dispatch.isUnhandledRefusal(exchange, handler, failure)) {
             return refusals.handle(exchange, failure);
         }
         ClientHeaders.setRetryAfter(failure, exchange);
@@ -91,7 +98,7 @@ public record GuardingAdapter(
         boolean forwarded = handler.getClass().getName().equals(GATEWAY);
         PathRule rule = controller != null ? null : handlers.ruleFor(method, path);
         if (forwarded && rule == null) {
-            // A gateway's routes match with and without it.
+            // A gateway's routes match with and without a trailing slash.
             rule = handlers.ruleFor(method, StringUtils.trimTrailingCharacter(path, '/'));
         }
         HttpCall.Terms terms = controller != null
@@ -102,13 +109,13 @@ public record GuardingAdapter(
             return null;
         }
         if (advised != null) {
-            // Also for a handler that was mapped after the start.
+            // The rule is noted here too, for a handler that was mapped after the application started.
             advised.noteRule();
         }
         Object pattern = exchange.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
         Route route = new Route(method, forwarded || pattern == null ? ANY_PATH : String.valueOf(pattern));
         Bodies bodies = new Bodies(limits);
-        // A gateway may choose the back end by the host.
+        // A gateway may choose the back end by the host, so the host goes into the fingerprint.
         KeptRequest kept = new KeptRequest(
                 exchange,
                 route,

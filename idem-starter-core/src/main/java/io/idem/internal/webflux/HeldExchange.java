@@ -17,7 +17,7 @@ import org.springframework.web.server.i18n.FixedLocaleContextResolver;
 import org.springframework.web.server.i18n.LocaleContextResolver;
 import reactor.core.publisher.Mono;
 
-/** The exchange that a guarded handler gets. It parses the kept body anew, and its response can be begun again. */
+/** The exchange that a guarded handler gets. It parses forms from the kept body, and its response can be reset. */
 final class HeldExchange extends DefaultServerWebExchange {
 
     private static final LocaleContextResolver NO_RESOLVER = new FixedLocaleContextResolver();
@@ -31,7 +31,7 @@ final class HeldExchange extends DefaultServerWebExchange {
     private final Bodies bodies;
     private volatile HeldResponse response;
 
-    /** The one object that a handler may keep, also across a reset. */
+    /** The response that handlers get. It follows each reset, so a handler may keep a reference to it. */
     private final ServerHttpResponse stable;
 
     HeldExchange(ServerWebExchange original, KeptRequest request, ServerCodecConfigurer codecs, Bodies bodies) {
@@ -49,7 +49,7 @@ final class HeldExchange extends DefaultServerWebExchange {
         };
     }
 
-    /** Forgets all that has been written. */
+    /** Discards all that has been written, and starts a new response with this status and these headers. */
     HeldResponse reset(Head head) {
         bodies.clear(response.body);
         response = new HeldResponse(original.getResponse(), head, bodies);
@@ -111,7 +111,7 @@ final class HeldExchange extends DefaultServerWebExchange {
         original.addUrlTransformer(transformer);
     }
 
-    /** Not the original's, since the superclass asks while it is being made. */
+    /** Does not ask the original exchange, because the superclass's constructor calls this before that field is set. */
     @Override
     public String getLogPrefix() {
         return "[" + getRequest().getId() + "] ";

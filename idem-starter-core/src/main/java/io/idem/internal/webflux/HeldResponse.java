@@ -14,7 +14,9 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** A response of which nothing reaches the client until it is sent on. It outlives the client's connection. */
+/**
+ * A response that sends nothing to the client until {@link #send}. It can still be written after the client has left.
+ */
 final class HeldResponse extends AbstractServerHttpResponse {
 
     private final ServerHttpResponse real;
@@ -41,7 +43,10 @@ final class HeldResponse extends AbstractServerHttpResponse {
         return head;
     }
 
-    /** Makes the changes since that head to the real response, which filters may have changed too. */
+    /**
+     * Sends the response. Only the headers that have changed since {@code before} are copied, because filters may have
+     * changed the real response's headers in the meantime.
+     */
     Mono<Void> send(Head before) {
         Head own = headOf(this);
         Map<String, List<String>> headers = headOf(real).headers();

@@ -41,24 +41,32 @@ final class KeptRequest extends ServerHttpRequestDecorator implements ReceivedRe
 
     private final ServerWebExchange original;
     private final Route route;
-    private final String place;
+    private final String hostPrefix;
     private final Bodies bodies;
     private final Spool body;
     private volatile boolean kept;
     private volatile @Nullable MultiValueMap<String, org.springframework.http.codec.multipart.Part> parts;
     private final Supplier<Map<String, String[]>> parameters = SingletonSupplier.of(this::readParameters);
 
-    /** @param place what tells the request from one with the same path, if anything does */
-    KeptRequest(ServerWebExchange original, Route route, String place, Bodies bodies) {
+    /**
+     * Wraps the exchange's request.
+     *
+     * @param hostPrefix the host, where that tells requests with the same path apart, and otherwise an empty string
+     */
+    KeptRequest(ServerWebExchange original, Route route, String hostPrefix, Bodies bodies) {
         super(original.getAttributeOrDefault(READ_BY_GATEWAY, original.getRequest()));
         this.original = original;
         this.route = route;
-        this.place = place;
+        this.hostPrefix = hostPrefix;
         this.bodies = bodies;
         this.body = bodies.newSpool();
     }
 
-    /** @param own the exchange that serves this request, and parses it */
+    /**
+     * Reads and keeps the body.
+     *
+     * @param own the exchange that serves this request, and parses the kept body
+     */
     Mono<Void> keep(ServerWebExchange own) {
         int limit = bodies.limits().requestBytes();
         if (declaredLength() > limit) {
@@ -66,7 +74,7 @@ final class KeptRequest extends ServerHttpRequestDecorator implements ReceivedRe
         }
         kept = true;
         return bodies.write(super.getBody(), body, limit)
-                // A filter has read it, as Spring Security does to find its token in a form.
+                // A filter has read the body already, as Spring Security does to find its token in a form.
                 .onErrorComplete(
                         failure -> failure instanceof IllegalStateException && body.size() == 0 && mayHaveFields())
                 .onErrorMap(Spool.Full.class, StoreUnavailable::new)
@@ -79,7 +87,7 @@ final class KeptRequest extends ServerHttpRequestDecorator implements ReceivedRe
         }
         if (Forms.isMultipart(contentType())) {
             kept = body.size() > 0;
-            // One that the server's codecs refuse is compared by its bytes.
+            // A multipart body that the server's codecs refuse is compared by its bytes.
             return own.getMultipartData()
                     .doOnNext(parsed -> parts = parsed.isEmpty() ? null : parsed)
                     .onErrorComplete(failure -> kept)
@@ -112,7 +120,7 @@ final class KeptRequest extends ServerHttpRequestDecorator implements ReceivedRe
 
     @Override
     public Flux<DataBuffer> getBody() {
-        // Not the server's buffers: one that a decoder drops would leak.
+        // The server's pooled buffers are not used, because a buffer that a decoder drops would leak.
         return Flux.defer(() -> kept ? bodies.read(body, DefaultDataBufferFactory.sharedInstance) : super.getBody());
     }
 
@@ -123,7 +131,7 @@ final class KeptRequest extends ServerHttpRequestDecorator implements ReceivedRe
 
     @Override
     public String path() {
-        return place + getPath().pathWithinApplication().value();
+        return hostPrefix + getPath().pathWithinApplication().value();
     }
 
     @Override

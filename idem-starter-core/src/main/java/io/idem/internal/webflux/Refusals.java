@@ -17,7 +17,9 @@ import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebExceptionHandler;
 import reactor.core.publisher.Mono;
 
-/** Answers a refusal. As an exception handler it takes those from functional routes and filters. */
+/**
+ * Writes the response to a refusal. As an exception handler, it also gets refusals from functional routes and filters.
+ */
 public final class Refusals implements WebExceptionHandler, Ordered {
 
     private final MessageSource messages;
@@ -48,7 +50,7 @@ public final class Refusals implements WebExceptionHandler, Ordered {
                 () -> response.bufferFactory().wrap(Problems.json(Problems.membersOf(refusal, detail)))));
     }
 
-    /** Before Spring Boot's error page. */
+    /** Runs before Spring Boot's error page, whose order is -1. */
     @Override
     public int getOrder() {
         return -2;

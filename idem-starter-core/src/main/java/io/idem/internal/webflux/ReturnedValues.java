@@ -6,12 +6,15 @@ import org.springframework.web.reactive.HandlerResult;
 import org.springframework.web.reactive.function.server.EntityResponse;
 import org.springframework.web.reactive.function.server.ServerResponse;
 
-/** What {@code unless} reads where a rule guards a handler from outside, so that the engine sees no return value. */
+/**
+ * Finds the value that {@code unless} reads when a rule guards a handler from outside, where the engine sees no return
+ * value.
+ */
 final class ReturnedValues {
 
     private ReturnedValues() {}
 
-    /** Called after the rendering, by which time a future has its value. */
+    /** Must be called after the rendering, by which time a future has its value. */
     static @Nullable Object of(HandlerResult result) {
         Object value = result.getReturnValue();
         if (value instanceof CompletableFuture<?> future) {

@@ -39,12 +39,12 @@ final class WebFluxCall implements Results {
 
     private final Supplier<@Nullable Object> returnedValue;
 
-    WebFluxCall(CallState state, GuardedExchange guarded, @Nullable HandlerResult result, GuardingAdapter shared) {
+    WebFluxCall(CallState state, GuardedExchange guarded, @Nullable HandlerResult result, GuardingAdapter adapter) {
         this.state = state;
         this.exchange = guarded.exchange;
         this.kind = guarded.kind;
-        this.dispatch = shared.dispatch();
-        this.bodies = new Bodies(shared.limits());
+        this.dispatch = adapter.dispatch();
+        this.bodies = new Bodies(adapter.limits());
         this.result = result;
         this.returnedValue = guarded::returnedValue;
         this.atStart = HeldResponse.headOf(exchange.getResponse());
@@ -65,7 +65,8 @@ final class WebFluxCall implements Results {
 
     @Override
     public @Nullable Object replay(@Nullable Bytes stored) {
-        ResponseReplay replay = ResponseReplay.of(stored, state.values(), state.placement().postAuthorized());
+        ResponseReplay replay =
+                ResponseReplay.of(stored, state.values(), state.placement().postAuthorized());
         if (replay.response() == null && kind != GuardedExchange.Kind.ADVISED) {
             // Only a controller's method can return a stored value for Spring to render.
             throw new ResultNotKept();
@@ -76,7 +77,8 @@ final class WebFluxCall implements Results {
 
     /** Stands in for Spring's rendering of a return value that idem has dealt with already. */
     Mono<Void> confirmAnswer() {
-        return state.answer() == CallState.Answer.RENDERED_IN_CALL && state.rendering() instanceof Rendering.Failed failed
+        return state.answer() == CallState.Answer.RENDERED_IN_CALL
+                        && state.rendering() instanceof Rendering.Failed failed
                 ? Mono.error(failed.failure())
                 : Mono.empty();
     }

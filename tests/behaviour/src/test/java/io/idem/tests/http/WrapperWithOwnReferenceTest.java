@@ -52,7 +52,11 @@ class WrapperWithOwnReferenceTest {
     }
 
     private static Reply send(String beneath, String key, String json) {
-        return node.post("/order").key(key).header("Beneath", beneath).json(json).send();
+        return node.post("/order")
+                .key(key)
+                .header("Beneath", beneath)
+                .json(json)
+                .send();
     }
 
     @RestController
@@ -72,7 +76,8 @@ class WrapperWithOwnReferenceTest {
                 boolean overWrapper = request.getHeader("Beneath").equals("wrapper");
                 try {
                     chain.doFilter(
-                            new CopyingWrapper(overWrapper ? new HttpServletRequestWrapper(request) : request), response);
+                            new CopyingWrapper(overWrapper ? new HttpServletRequestWrapper(request) : request),
+                            response);
                 } catch (IdempotencySetupException e) {
                     ((HttpServletResponse) response).setStatus(500);
                     response.getWriter().write(e.getMessage());

@@ -26,32 +26,40 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandl
 import org.springframework.web.servlet.mvc.method.annotation.ServletRequestDataBinderFactory;
 
 /**
- * A handler's arguments without validation, and with nothing in place of those that cannot be had. No method runs with them.
+ * A handler's arguments, bound without validation, and with null or zero for each argument that cannot be bound. They
+ * are only for advice to look at during a replay: the handler never runs with them.
  *
- * @param complete whether each is what the first call got
+ * @param complete whether every argument is what the first call got
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record LooseArguments(@Nullable Object[] values, boolean complete) {
+record UnvalidatedArguments(@Nullable Object[] values, boolean complete) {
 
-    /** Not a missing header, cookie or attribute, nor a resolver's own exception: those may say that the caller has no right. */
-    static boolean isAboutTheRequest(Exception failure) {
+    /**
+     * Returns whether the failure is about the request's content. A missing header, cookie or attribute does not count,
+     * nor does a resolver's own exception, because those may mean that the caller is not authorized.
+     */
+    static boolean isAboutContent(Exception failure) {
         return failure instanceof BindException
                 || failure instanceof MethodValidationResult
                 || failure instanceof TypeMismatchException
                 || failure instanceof HttpMessageNotReadableException
                 || (failure instanceof MissingRequestValueException missing && missing.isMissingAfterConversion())
-                || lacksDraft(failure);
+                || lacksSessionModelAttribute(failure);
     }
 
-    /** One of the controller's {@code @SessionAttributes} has gone. Spring has no type for that. */
-    static boolean lacksDraft(Exception failure) {
+    /**
+     * Returns whether one of the controller's {@code @SessionAttributes} has gone. Spring does not always use a special
+     * exception type for that, so the message is checked too.
+     */
+    static boolean lacksSessionModelAttribute(Exception failure) {
         return failure instanceof HttpSessionRequiredException
                 || (failure instanceof IllegalStateException
                         && String.valueOf(failure.getMessage()).startsWith("Expected session attribute"));
     }
 
-    /** Null if a resolver turns the request down for another reason. */
-    static @Nullable LooseArguments of(Exchange exchange, RequestMappingHandlerAdapter adapter, Exception failure) {
+    /** Returns null if a resolver rejects the request for any reason but its content. */
+    static @Nullable UnvalidatedArguments of(
+            Exchange exchange, RequestMappingHandlerAdapter adapter, Exception failure) {
         var resolvers = new HandlerMethodArgumentResolverComposite().addResolvers(adapter.getArgumentResolvers());
         WebBindingInitializer usual = adapter.getWebBindingInitializer();
         WebDataBinderFactory binders = new ServletRequestDataBinderFactory(List.of(), binder -> {
@@ -60,12 +68,12 @@ record LooseArguments(@Nullable Object[] values, boolean complete) {
             }
             binder.replaceValidators();
         });
-        NativeWebRequest request = new ServletWebRequest(exchange.ends.request(), exchange.ends.response());
-        exchange.ends.kept().rewind();
+        NativeWebRequest request = new ServletWebRequest(exchange.parts.request(), exchange.parts.response());
+        exchange.parts.kept().rewind();
 
         MethodParameter[] parameters = exchange.handler.getMethodParameters();
         @Nullable Object[] values = new Object[parameters.length];
-        boolean complete = !lacksDraft(failure);
+        boolean complete = !lacksSessionModelAttribute(failure);
         for (int i = 0; i < parameters.length; i++) {
             Class<?> type = parameters[i].getParameterType();
             values[i] = Array.get(Array.newInstance(type, 1), 0);
@@ -73,7 +81,7 @@ record LooseArguments(@Nullable Object[] values, boolean complete) {
                 if (failure instanceof MethodArgumentNotValidException invalid
                         && invalid.getParameter().getParameterIndex() == i
                         && type.isInstance(invalid.getTarget())) {
-                    // A body that the fingerprint leaves out cannot be read again.
+                    // The body is not kept if the fingerprint leaves it out, so the object already bound is used.
                     values[i] = invalid.getTarget();
                 } else if (Stream.of(Errors.class, OutputStream.class, Writer.class)
                         .noneMatch(each -> each.isAssignableFrom(type))) {
@@ -81,12 +89,12 @@ record LooseArguments(@Nullable Object[] values, boolean complete) {
                     values[i] = resolvers.resolveArgument(parameters[i], new ModelAndViewContainer(), request, binders);
                 }
             } catch (Exception e) {
-                if (!isAboutTheRequest(e)) {
+                if (!isAboutContent(e)) {
                     return null;
                 }
                 complete = false;
             }
         }
-        return new LooseArguments(values, complete);
+        return new UnvalidatedArguments(values, complete);
     }
 }

@@ -8,11 +8,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The request in whose course a guarded service is called.
+ * The HTTP request during which a guarded service is called.
  *
- * @param attribute reads the request's attributes, and the next one writes them
+ * @param attribute reads an attribute of the request
+ * @param setAttribute writes an attribute of the request
  */
-public record AroundService(
+public record SurroundingRequest(
         String header,
         Supplier<@Nullable String> key,
         Function<String, @Nullable Object> attribute,
@@ -20,8 +21,8 @@ public record AroundService(
         Runnable markReplayed)
         implements HttpCall.Surrounding {
 
-    private static final String CALLED = AroundService.class.getName() + ".called.";
-    private static final String RAN = AroundService.class.getName() + ".ran.";
+    private static final String CALLED = SurroundingRequest.class.getName() + ".called.";
+    private static final String RAN = SurroundingRequest.class.getName() + ".ran.";
 
     @Override
     public @Nullable String clientKey() {
