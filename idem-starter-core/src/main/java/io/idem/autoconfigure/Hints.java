@@ -1,6 +1,7 @@
 package io.idem.autoconfigure;
 
 import io.idem.Idempotent;
+import io.idem.internal.reflection.PrivateMember;
 import io.idem.internal.store.RecordCache;
 import io.idem.internal.store.StoreViews;
 import io.idem.internal.store.TableStore;
@@ -31,25 +32,9 @@ final class Hints implements RuntimeHintsRegistrar, BeanRegistrationAotProcessor
             "io.idem.internal.webflux.ReactiveTokenEndpoint",
             "org.springframework.jdbc.datasource.DataSourceTransactionManager",
             "org.springframework.orm.jpa.JpaTransactionManager",
-            "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource",
             "org.springframework.messaging.Message",
             "org.springframework.amqp.core.Message",
             "org.apache.kafka.clients.consumer.ConsumerRecord");
-
-    /** The adapters in whose fields idem finds an HTTP library, or a form. */
-    private static final List<String> READ_BY_FIELD = List.of(
-            "org.springframework.http.client.AbstractStreamingClientHttpRequest",
-            "org.springframework.http.client.BufferingClientHttpRequestWrapper",
-            "org.springframework.http.client.HttpComponentsClientHttpRequest",
-            "org.springframework.http.client.InterceptingClientHttpRequest",
-            "org.springframework.http.client.JdkClientHttpRequest",
-            "org.springframework.http.client.JettyClientHttpRequest",
-            "org.springframework.http.client.ReactorClientHttpRequest",
-            "org.springframework.http.client.reactive.HttpComponentsClientHttpRequest",
-            "org.springframework.http.client.reactive.JdkClientHttpConnector",
-            "org.springframework.web.reactive.function.BodyInserters$DefaultFormInserter",
-            "org.springframework.web.reactive.function.client.DefaultWebClient",
-            "org.springframework.web.reactive.function.client.ExchangeFunctions$DefaultExchangeFunction");
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader loader) {
@@ -61,8 +46,10 @@ final class Hints implements RuntimeHintsRegistrar, BeanRegistrationAotProcessor
         for (String type : CALLED_BY_REFLECTION) {
             hints.reflection().registerType(TypeReference.of(type), MemberCategory.INVOKE_DECLARED_METHODS);
         }
-        for (String type : READ_BY_FIELD) {
-            hints.reflection().registerType(TypeReference.of(type), MemberCategory.DECLARED_FIELDS);
+        for (PrivateMember member : PrivateMember.values()) {
+            MemberCategory access =
+                    member.isMethod() ? MemberCategory.INVOKE_DECLARED_METHODS : MemberCategory.DECLARED_FIELDS;
+            hints.reflection().registerType(TypeReference.of(member.className()), access);
         }
         // A held response as it is forwarded.
         hints.proxies().registerJdkProxy(TypeReference.of("jakarta.servlet.http.HttpServletResponse"));

@@ -15,7 +15,7 @@ class PackageOrderTest {
 
     /** A package may use only those before it. */
     private static final List<String> ORDER = List.of("""
-            codec sql key rules config work store table token observation delivery
+            reflection codec sql key rules config work store table token observation delivery
             transaction effect hold journal step operator engine
             reactive lambda watch messaging aop http servlet webflux
             """.strip().split("\\s+"));

@@ -1,38 +1,39 @@
 package io.idem.jdbc;
 
+import static io.idem.internal.reflection.PrivateMember.ROUTER_KEY;
+import static io.idem.internal.reflection.PrivateMember.ROUTER_TARGET;
+
 import com.baomidou.dynamic.datasource.DynamicRoutingDataSource;
 import com.baomidou.dynamic.datasource.ds.ItemDataSource;
-import java.lang.reflect.Method;
 import java.util.Map;
 import java.util.Objects;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
-import org.springframework.util.ReflectionUtils;
 
 /** A data source that chooses one of several databases for each thread. */
 interface Router {
 
     boolean DYNAMIC = Connections.isPresent("com.baomidou.dynamic.datasource.DynamicRoutingDataSource");
 
-    /** Throws if this thread is routed nowhere. */
+    /** Returns the target for this thread, and throws if the thread is routed nowhere. */
     DataSource current();
 
-    /** Null if the router chooses without one. */
+    /** Returns the key for this thread, or null if the router chooses without a key. */
     @Nullable
     Object currentKey();
 
-    /** The targets that it has now, by their keys. */
+    /** The targets that the router has now, by their keys. */
     Map<?, DataSource> targets();
 
     @Nullable
     DataSource fallback();
 
-    /** The router that this is, or stands around. */
+    /** Returns the router that the data source is or wraps, or null if there is none. */
     static @Nullable Router of(@Nullable DataSource source) {
         if (source instanceof AbstractRoutingDataSource spring) {
-            return new Springs(spring);
+            return new SpringRouter(spring);
         }
         Router dynamic = source != null && DYNAMIC ? Dynamic.of(source) : null;
         return source == null || dynamic != null ? dynamic : of(wrappedBy(source));
@@ -45,20 +46,17 @@ interface Router {
         return DYNAMIC ? Dynamic.poolIn(source) : null;
     }
 
-    /** It tells only its subclasses where it routes. */
-    record Springs(AbstractRoutingDataSource router) implements Router {
-
-        private static final Method TARGET = method("determineTargetDataSource");
-        private static final Method KEY = method("determineCurrentLookupKey");
+    /** Spring's own routing data source. */
+    record SpringRouter(AbstractRoutingDataSource router) implements Router {
 
         @Override
         public DataSource current() {
-            return (DataSource) Objects.requireNonNull(ReflectionUtils.invokeMethod(TARGET, router));
+            return (DataSource) Objects.requireNonNull(ROUTER_TARGET.invoke(router));
         }
 
         @Override
         public @Nullable Object currentKey() {
-            return ReflectionUtils.invokeMethod(KEY, router);
+            return ROUTER_KEY.invoke(router);
         }
 
         @Override
@@ -69,12 +67,6 @@ interface Router {
         @Override
         public @Nullable DataSource fallback() {
             return router.getResolvedDefaultDataSource();
-        }
-
-        private static Method method(String name) {
-            Method method = Objects.requireNonNull(ReflectionUtils.findMethod(AbstractRoutingDataSource.class, name));
-            ReflectionUtils.makeAccessible(method);
-            return method;
         }
     }
 

@@ -1,5 +1,8 @@
 package io.idem.redis;
 
+import static io.idem.internal.reflection.PrivateMember.LETTUCE_CONFIGURATION;
+import static io.idem.internal.reflection.PrivateMember.LETTUCE_NODE_URI;
+
 import io.idem.spi.StoreException;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -17,25 +20,21 @@ import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
-import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import org.springframework.util.ReflectionUtils;
 
 /**
- * A connection of idem's own, made by the application's Lettuce client. The shared one queues commands without bound
+ * A connection of idem's own, made by the application's Lettuce client. The application's shared connection queues commands without bound
  * while Redis is away, and backs off for up to half a minute.
  */
 final class LettuceLink implements Link {
@@ -62,16 +61,14 @@ final class LettuceLink implements Link {
     static Link open(RedisConnectionFactory any, Duration timeout) {
         LettuceConnectionFactory factory = (LettuceConnectionFactory) any;
         if (factory.getRequiredNativeClient() instanceof RedisClusterClient cluster) {
-            // By default the client never looks again, and would not learn of a failover.
+            // By default the client never reads the cluster's layout again, and would not learn of a failover.
             cluster.refreshPartitions();
             StatefulRedisClusterConnection<byte[], byte[]> connection = cluster.connect(ByteArrayCodec.INSTANCE);
             return new LettuceLink(connection, connection.async(), factory, timeout);
         }
         RedisClient client = (RedisClient) factory.getRequiredNativeClient();
-        // The factory shows a static master and its replicas to nobody.
         StatefulRedisConnection<byte[], byte[]> connection =
-                new DirectFieldAccessor(factory).getPropertyValue("configuration")
-                                instanceof RedisStaticMasterReplicaConfiguration nodes
+                LETTUCE_CONFIGURATION.read(factory) instanceof RedisStaticMasterReplicaConfiguration nodes
                         ? connectToMaster(client, factory, nodes, timeout)
                         : client.connect(ByteArrayCodec.INSTANCE);
         return new LettuceLink(connection, connection.async(), factory, timeout);
@@ -82,12 +79,9 @@ final class LettuceLink implements Link {
             LettuceConnectionFactory factory,
             RedisStaticMasterReplicaConfiguration nodes,
             Duration timeout) {
-        Method uriOf = Objects.requireNonNull(ReflectionUtils.findMethod(
-                LettuceConnectionFactory.class, "createRedisURIAndApplySettings", String.class, int.class));
-        ReflectionUtils.makeAccessible(uriOf);
         RuntimeException failure = StoreException.notApplied("None of the static nodes is a master", null);
         for (RedisStandaloneConfiguration node : nodes.getNodes()) {
-            RedisURI uri = (RedisURI) ReflectionUtils.invokeMethod(uriOf, factory, node.getHostName(), node.getPort());
+            RedisURI uri = (RedisURI) LETTUCE_NODE_URI.invoke(factory, node.getHostName(), node.getPort());
             StatefulRedisConnection<byte[], byte[]> connection = null;
             try {
                 connection = Replies.await(client.connectAsync(ByteArrayCodec.INSTANCE, uri), timeout.plusSeconds(1));
@@ -132,7 +126,7 @@ final class LettuceLink implements Link {
         return new Reply(values, server.breaks() == breaks ? confirmed : 0);
     }
 
-    /** In one write to the socket. */
+    /** Sends all the calls in one write to the socket. */
     @Override
     public List<List<Object>> evalAll(List<Call> calls) {
         List<AsyncCommand<byte[], byte[], List<Object>>> batch = new ArrayList<>(calls.size());
@@ -152,7 +146,7 @@ final class LettuceLink implements Link {
             Replies.await(CompletableFuture.allOf(batch.toArray(CompletableFuture<?>[]::new)), timeout);
             return batch.stream().map(CompletableFuture::join).toList();
         } finally {
-            // So that the client does not send them again after a reconnect.
+            // Cancelled commands are not sent again after a reconnect.
             batch.forEach(command -> command.cancel(true));
         }
     }

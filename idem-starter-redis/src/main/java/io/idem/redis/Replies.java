@@ -1,5 +1,6 @@
 package io.idem.redis;
 
+import io.idem.internal.rules.TypeNames;
 import io.idem.spi.StoreException;
 import java.io.IOException;
 import java.time.Duration;
@@ -64,26 +65,21 @@ final class Replies {
     private static @Nullable String wordsOf(Throwable cause) {
         String message = String.valueOf(cause.getMessage());
         if (cause instanceof Refusal
-                || is(cause, "io.lettuce.core.RedisCommandExecutionException")
-                || is(cause, "redis.clients.jedis.exceptions.JedisDataException")) {
+                || TypeNames.isA(cause, "io.lettuce.core.RedisCommandExecutionException")
+                || TypeNames.isA(cause, "redis.clients.jedis.exceptions.JedisDataException")) {
             return message;
         }
-        boolean answered = is(cause, "org.redisson.client.RedisException")
+        boolean answered = TypeNames.isA(cause, "org.redisson.client.RedisException")
                 && !cause.getClass().getSimpleName().matches(".*(Timeout|Connection).*");
         int end = message.indexOf(REDISSONS_DETAILS);
         return !answered || end < 0
                 ? null
-                : (is(cause, "org.redisson.client.RedisOutOfMemoryException") ? "OOM " : "")
+                : (TypeNames.isA(cause, "org.redisson.client.RedisOutOfMemoryException") ? "OOM " : "")
                         + message.substring(0, end);
     }
 
     private static String firstWordsOf(Throwable failure) {
         return NestedExceptionUtils.getMostSpecificCause(failure).toString().split("(?i)command: |data: ", 2)[0];
-    }
-
-    private static boolean is(Throwable cause, String className) {
-        return Stream.<Class<?>>iterate(cause.getClass(), Objects::nonNull, Class::getSuperclass)
-                .anyMatch(type -> type.getName().equals(className));
     }
 
     private static final class Refusal extends Exception {

@@ -1,5 +1,13 @@
 package io.idem.internal.delivery;
 
+import static io.idem.internal.reflection.PrivateMember.APACHE_REQUEST_CLIENT;
+import static io.idem.internal.reflection.PrivateMember.BUFFERED_REQUEST;
+import static io.idem.internal.reflection.PrivateMember.INTERCEPTING_REQUEST_FACTORY;
+import static io.idem.internal.reflection.PrivateMember.JDK_REQUEST_CLIENT;
+import static io.idem.internal.reflection.PrivateMember.JETTY_REQUEST;
+import static io.idem.internal.reflection.PrivateMember.REACTOR_REQUEST_CLIENT;
+import static io.idem.internal.reflection.PrivateMember.STREAMING_REQUEST_BODY;
+
 import java.io.IOException;
 import java.io.OutputStream;
 import org.springframework.http.StreamingHttpOutputMessage.Body;
@@ -13,7 +21,7 @@ public final class BlockingRequests {
 
     private BlockingRequests() {}
 
-    /** Called before the request is executed. A request of the application's own kind is left as it is. */
+    /** Call this before the request is executed. A request of a class that is not Spring's is left as it is. */
     public static void sendOnce(ClientHttpRequest request, Delivery delivery) {
         delivery.through(request, () -> {
             prepare(request, delivery);
@@ -24,21 +32,18 @@ public final class BlockingRequests {
     private static void prepare(ClientHttpRequest request, Delivery delivery) {
         switch (request.getClass().getName()) {
             case SPRING + "HttpComponentsClientHttpRequest" ->
-                Fields.replace(request, "httpClient", client -> ApacheDelivery.around(client, delivery));
+                APACHE_REQUEST_CLIENT.replace(request, client -> ApacheDelivery.around(client, delivery));
             case SPRING + "JdkClientHttpRequest" ->
-                Fields.replace(request, "httpClient", client -> new JdkDelivery(client, delivery));
+                JDK_REQUEST_CLIENT.replace(request, client -> new JdkDelivery(client, delivery));
             case SPRING + "ReactorClientHttpRequest" ->
-                Fields.replace(request, "httpClient", client -> ReactorDelivery.around(client, delivery));
-            case SPRING + "JettyClientHttpRequest" ->
-                JettyDelivery.follow(Fields.require(request, "request"), delivery);
+                REACTOR_REQUEST_CLIENT.replace(request, client -> ReactorDelivery.around(client, delivery));
+            case SPRING + "JettyClientHttpRequest" -> JettyDelivery.follow(JETTY_REQUEST.require(request), delivery);
             case SPRING + "SimpleClientHttpRequest" -> followUrlConnection(request, delivery);
             case SPRING + "BufferingClientHttpRequestWrapper" ->
-                prepare((ClientHttpRequest) Fields.require(request, "request"), delivery);
+                prepare((ClientHttpRequest) BUFFERED_REQUEST.require(request), delivery);
             case SPRING + "InterceptingClientHttpRequest" ->
-                Fields.replace(
-                        request,
-                        "requestFactory",
-                        factory -> sendingOnce((ClientHttpRequestFactory) factory, delivery));
+                INTERCEPTING_REQUEST_FACTORY.replace(
+                        request, factory -> sendingOnce((ClientHttpRequestFactory) factory, delivery));
             default -> {}
         }
     }
@@ -52,12 +57,12 @@ public final class BlockingRequests {
     }
 
     /**
-     * Spring has {@code HttpURLConnection} stream every effect and follow no redirect, so it sends nothing again. Spring
-     * writes the body as soon as it has a connection.
+     * Spring has {@code HttpURLConnection} stream every effect and follow no redirect, so no request is sent again.
+     * Spring writes the body as soon as it has a connection, so the writing shows that the request has connected.
      */
     private static void followUrlConnection(ClientHttpRequest request, Delivery delivery) {
-        if (Fields.read(request, "body") != null) {
-            Fields.replace(request, "body", body -> new ObservedBody((Body) body, delivery));
+        if (STREAMING_REQUEST_BODY.read(request) != null) {
+            STREAMING_REQUEST_BODY.replace(request, body -> new ObservedBody((Body) body, delivery));
             delivery.reportsConnections();
         }
     }

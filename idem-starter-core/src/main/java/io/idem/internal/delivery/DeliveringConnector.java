@@ -1,5 +1,10 @@
 package io.idem.internal.delivery;
 
+import static io.idem.internal.reflection.PrivateMember.APACHE_REQUEST_CONTEXT;
+import static io.idem.internal.reflection.PrivateMember.EXCHANGE_CONNECTOR;
+import static io.idem.internal.reflection.PrivateMember.JDK_CONNECTOR_CLIENT;
+import static io.idem.internal.reflection.PrivateMember.WEB_CLIENT_EXCHANGE;
+
 import io.idem.internal.rules.TypeNames;
 import java.net.URI;
 import java.util.Optional;
@@ -26,18 +31,16 @@ public final class DeliveringConnector implements ClientHttpConnector {
         this.connector = connector;
     }
 
-    /** A builder that was given an exchange function of the application's own has no connector. */
+    /** Wraps the builder's connector. A builder with the application's own exchange function has no connector to wrap. */
     public static void install(WebClient.Builder builder) {
         WebClient client = builder.build();
         if (AopUtils.isAopProxy(client)) {
-            // The builder is a watched one, and installs a connector in all that it builds.
+            // The builder is watched already, and installs this connector in every client that it builds.
             return;
         }
-        Object exchange = Fields.require(client, "exchangeFunction");
-        if (TypeNames.isA(
-                        exchange,
-                        "org.springframework.web.reactive.function.client.ExchangeFunctions$DefaultExchangeFunction")
-                && Fields.require(exchange, "connector") instanceof ClientHttpConnector connector
+        Object exchange = WEB_CLIENT_EXCHANGE.require(client);
+        if (TypeNames.isA(exchange, EXCHANGE_CONNECTOR.className())
+                && EXCHANGE_CONNECTOR.require(exchange) instanceof ClientHttpConnector connector
                 && !(connector instanceof DeliveringConnector)) {
             builder.clientConnector(new DeliveringConnector(connector));
         }
@@ -68,7 +71,7 @@ public final class DeliveringConnector implements ClientHttpConnector {
         if (TypeNames.isA(connector, SPRING + "JdkClientHttpConnector")) {
             return delivery.through(
                     connector,
-                    () -> Fields.copyWith(connector, "httpClient", client -> new JdkDelivery(client, delivery)));
+                    () -> JDK_CONNECTOR_CLIENT.replaceInCopy(connector, client -> new JdkDelivery(client, delivery)));
         }
         return TypeNames.isA(connector, SPRING + "HttpComponentsClientHttpConnector") ? onApache(delivery) : connector;
     }
@@ -78,12 +81,12 @@ public final class DeliveringConnector implements ClientHttpConnector {
                 method, uri, request -> write.apply(delivery.through(request, () -> prepare.apply(request))));
     }
 
-    /** Apache keeps the addresses that it was sent on to in the request's context. */
+    /** Apache lists the redirects that it has followed in the request's context. */
     private ClientHttpConnector onApache(Delivery delivery) {
         return (method, uri, write) -> {
             AtomicReference<@Nullable Object> context = new AtomicReference<>();
             ClientHttpConnector withBody = preparing(delivery, request -> {
-                context.set(Fields.require(request, "context"));
+                context.set(APACHE_REQUEST_CONTEXT.require(request));
                 return new AlwaysWithBody(request);
             });
             Runnable noteRedirects = () -> Optional.ofNullable(context.get())
@@ -94,7 +97,7 @@ public final class DeliveringConnector implements ClientHttpConnector {
         };
     }
 
-    /** Apache can repeat no body that comes from a {@code WebClient}, so it retries only a request without one. */
+    /** Apache cannot send a {@code WebClient}'s body twice, so an empty body stops Apache from retrying the request. */
     private static final class AlwaysWithBody extends ClientHttpRequestDecorator {
 
         AlwaysWithBody(ClientHttpRequest request) {

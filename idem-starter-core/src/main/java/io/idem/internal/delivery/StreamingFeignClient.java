@@ -1,5 +1,8 @@
 package io.idem.internal.delivery;
 
+import static io.idem.internal.reflection.PrivateMember.FEIGN_HOSTNAME_VERIFIER;
+import static io.idem.internal.reflection.PrivateMember.FEIGN_SOCKET_FACTORY;
+
 import feign.Client;
 import feign.Request;
 import feign.Response;
@@ -18,17 +21,17 @@ import org.springframework.util.ClassUtils;
 final class StreamingFeignClient extends Client.Default {
 
     private final Client original;
-    private boolean isEmpty;
+    private boolean hasEmptyBody;
 
     StreamingFeignClient(Client original) {
         super(
-                (SSLSocketFactory) Fields.read(original, "sslContextFactory"),
-                (HostnameVerifier) Fields.read(original, "hostnameVerifier"),
+                (SSLSocketFactory) FEIGN_SOCKET_FACTORY.read(original),
+                (HostnameVerifier) FEIGN_HOSTNAME_VERIFIER.read(original),
                 true);
         this.original = original;
     }
 
-    /** A subclass that has its own way to execute a request cannot be replaced. Later versions have renamed the class. */
+    /** A subclass that has its own way to execute a request cannot be replaced. Feign's default client has two names, since later versions have renamed it. */
     static boolean canReplace(Client client) {
         String executor = ClassUtils.getMethod(client.getClass(), "execute", Request.class, Request.Options.class)
                 .getDeclaringClass()
@@ -38,15 +41,15 @@ final class StreamingFeignClient extends Client.Default {
 
     @Override
     public Response execute(Request request, Request.Options options) throws IOException {
-        isEmpty = request.body() != null && request.body().length == 0;
+        hasEmptyBody = request.body() != null && request.body().length == 0;
         return super.execute(request, options);
     }
 
-    /** The original still opens the connection, since it may know a proxy. */
+    /** The original client still opens the connection, since that client may be set to use a proxy. */
     @Override
     public HttpURLConnection getConnection(URL url) throws IOException {
         HttpURLConnection connection = openWithOriginal(url);
-        if (isEmpty) {
+        if (hasEmptyBody) {
             connection.setDoOutput(true);
             connection.setFixedLengthStreamingMode(0);
         }

@@ -1,5 +1,10 @@
 package io.idem.internal.messaging;
 
+import static io.idem.internal.reflection.PrivateMember.KAFKA_FACTORY_CUSTOMIZER;
+import static io.idem.internal.reflection.PrivateMember.KAFKA_FAILURE_TRACKER;
+import static io.idem.internal.reflection.PrivateMember.KAFKA_TRACKER_BACK_OFF;
+import static io.idem.internal.reflection.PrivateMember.KAFKA_TRACKER_RECOVERER;
+
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.kafka.annotation.KafkaListenerConfigurer;
@@ -12,11 +17,11 @@ import org.springframework.kafka.listener.DefaultAfterRollbackProcessor;
 import org.springframework.kafka.listener.SeekUtils;
 import org.springframework.kafka.listener.adapter.AsyncRepliesAware;
 
-/** Gives {@link KafkaRefusals} to each container that has no error handling of the application's. */
+/** Gives {@link KafkaRefusals} to each container that has no error handling from the application. */
 record KafkaContainers(ListableBeanFactory beans, GuardedCode guardedCode)
         implements KafkaListenerConfigurer, BeanPostProcessor {
 
-    /** Called when the application has finished with its factories, just before they make the containers. */
+    /** Called when the application has finished with its factories, just before the factories make the containers. */
     @Override
     public void configureKafkaListeners(KafkaListenerEndpointRegistrar registrar) {
         if (!guardedCode.isPresent()) {
@@ -37,12 +42,13 @@ record KafkaContainers(ListableBeanFactory beans, GuardedCode guardedCode)
         return bean;
     }
 
+    @SuppressWarnings("unchecked") // The field has the type that its setter takes.
     private static <C extends AbstractMessageListenerContainer<K, V>, K, V> void customize(
             AbstractKafkaListenerContainerFactory<C, K, V> factory) {
-        ContainerCustomizer<K, V, C> applications = Fields.read(factory, "containerCustomizer");
+        ContainerCustomizer<K, V, C> existing = (ContainerCustomizer<K, V, C>) KAFKA_FACTORY_CUSTOMIZER.read(factory);
         factory.setContainerCustomizer(container -> {
-            if (applications != null) {
-                applications.configure(container);
+            if (existing != null) {
+                existing.configure(container);
             }
             install(container);
         });
@@ -56,32 +62,33 @@ record KafkaContainers(ListableBeanFactory beans, GuardedCode guardedCode)
         if (properties.isAsyncAcks()
                 || (properties.getMessageListener() instanceof AsyncRepliesAware listener
                         && listener.isAsyncReplies())) {
-            // Such a container polls no more until each record is acknowledged, so a seek would never bring it back.
+            // Such a container polls no more until each record is acknowledged, so a seek would never bring a record
+            // back.
             KafkaRetries.install(container);
         } else if (!isTransactional(properties)) {
             container.setCommonErrorHandler(new KafkaRefusals.ErrorHandler());
-        } else if (isStock(container.getAfterRollbackProcessor())) {
+        } else if (isSpringsDefault(container.getAfterRollbackProcessor())) {
             // Here an error handler would make the container commit the transaction of a failed listener.
             container.setAfterRollbackProcessor(new KafkaRefusals.AfterRollback());
         }
     }
 
-    /** A container always has a processor. The stock one has the default back-off, and the recoverer that only logs. */
-    private static boolean isStock(Object processor) {
+    /** A container always has a processor. Spring's default processor has the default back-off and a recoverer that only logs. */
+    private static boolean isSpringsDefault(Object processor) {
         Object tracker = processor.getClass() == DefaultAfterRollbackProcessor.class
-                ? Fields.read(processor, "failureTracker")
+                ? KAFKA_FAILURE_TRACKER.read(processor)
                 : null;
         if (tracker == null) {
             return false;
         }
-        Object backOff = Fields.read(tracker, "backOff");
-        Object recoverer = Fields.read(tracker, "recoverer");
+        Object backOff = KAFKA_TRACKER_BACK_OFF.read(tracker);
+        Object recoverer = KAFKA_TRACKER_RECOVERER.read(tracker);
         return backOff == SeekUtils.DEFAULT_BACK_OFF
                 && recoverer != null
                 && recoverer.getClass().getNestHost() == tracker.getClass();
     }
 
-    @SuppressWarnings("removal") // Applications still set it.
+    @SuppressWarnings("removal") // Applications still call the deprecated setTransactionManager.
     private static boolean isTransactional(ContainerProperties properties) {
         return properties.getKafkaAwareTransactionManager() != null || properties.getTransactionManager() != null;
     }

@@ -1,5 +1,7 @@
 package io.idem.internal.messaging;
 
+import static io.idem.internal.reflection.PrivateMember.KAFKA_LISTENER_HANDLER;
+
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +18,7 @@ import org.springframework.kafka.listener.adapter.MessagingMessageListenerAdapte
 import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Mono;
 
-/** Calls a listener again when its future or {@code Mono} ends in a refusal, which its container would acknowledge. */
+/** Calls a listener again when its future or {@code Mono} ends in a refusal. The container would otherwise acknowledge the record. */
 record KafkaLateRetries(KafkaRetries retries) implements MethodInterceptor {
 
     private static final boolean REACTOR =
@@ -26,8 +28,7 @@ record KafkaLateRetries(KafkaRetries retries) implements MethodInterceptor {
         if (listener instanceof DelegatingMessageListener<?> wrapper) {
             install(wrapper.getDelegate(), retries);
         } else if (listener instanceof MessagingMessageListenerAdapter<?, ?> adapter && adapter.isAsyncReplies()) {
-            ProxyFactory handler =
-                    new ProxyFactory(Objects.requireNonNull(Fields.<HandlerAdapter>read(adapter, "handlerMethod")));
+            ProxyFactory handler = new ProxyFactory(KAFKA_LISTENER_HANDLER.require(adapter));
             handler.setProxyTargetClass(true);
             handler.addAdvice(new KafkaLateRetries(retries));
             adapter.setHandlerMethod((HandlerAdapter) handler.getProxy());

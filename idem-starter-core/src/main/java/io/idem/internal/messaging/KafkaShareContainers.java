@@ -1,16 +1,18 @@
 package io.idem.internal.messaging;
 
+import static io.idem.internal.reflection.PrivateMember.KAFKA_SHARE_RECOVERER;
+
 import java.util.stream.Stream;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.listener.MessageListenerContainer;
-import org.springframework.util.ReflectionUtils;
 
 /**
- * Gives {@link KafkaRetries} to the containers of share groups, just before they start. They would reject a refused record,
- * and releasing it would only use up its deliveries. Their factory takes no customizer.
+ * Gives {@link KafkaRetries} to the containers of share groups, just before they start. Such a container would reject
+ * a refused record, and releasing the record would only use up its deliveries. This class is a lifecycle bean because the
+ * factory of these containers takes no customizer.
  */
 final class KafkaShareContainers implements SmartLifecycle {
 
@@ -38,11 +40,10 @@ final class KafkaShareContainers implements SmartLifecycle {
         running = true;
     }
 
-    /** Spring Kafka 4.0 has no recoverers. */
+    /** The field may be missing, because the share containers of Spring Kafka 4.0 have no recoverer. */
     private static boolean hasOwnRecoverer(MessageListenerContainer container) {
-        Object recoverer = ReflectionUtils.findField(container.getClass(), "recordRecoverer") == null
-                ? null
-                : Fields.read(container, "recordRecoverer");
+        Object recoverer =
+                KAFKA_SHARE_RECOVERER.existsIn(container.getClass()) ? KAFKA_SHARE_RECOVERER.read(container) : null;
         return recoverer != null && !recoverer.getClass().getName().startsWith("org.springframework.kafka.");
     }
 

@@ -1,5 +1,8 @@
 package io.idem.internal.messaging;
 
+import static io.idem.internal.reflection.PrivateMember.RABBIT_ADVICE_CHAIN;
+import static io.idem.internal.reflection.PrivateMember.RABBIT_FACTORY_CUSTOMIZER;
+
 import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -18,7 +21,7 @@ import org.springframework.util.ReflectionUtils;
 record RabbitContainers(ListableBeanFactory beans, GuardedCode guardedCode)
         implements RabbitListenerConfigurer, BeanPostProcessor {
 
-    /** Called when the application has finished with its factories, just before they make the containers. */
+    /** Called when the application has finished with its factories, just before the factories make the containers. */
     @Override
     public void configureRabbitListeners(RabbitListenerEndpointRegistrar registrar) {
         if (!guardedCode.isPresent()) {
@@ -39,17 +42,17 @@ record RabbitContainers(ListableBeanFactory beans, GuardedCode guardedCode)
         return bean;
     }
 
-    /** A proxy, not a lambda: the erased parameter type of the customizer's method changed in Spring AMQP 4. */
+    /** The customizer is a proxy and not a lambda, because its method's erased parameter type changed in Spring AMQP 4. */
     @SuppressWarnings("unchecked")
     private <C extends AbstractMessageListenerContainer> void customize(
             AbstractRabbitListenerContainerFactory<C> factory) {
-        Object applications = Fields.read(factory, "containerCustomizer");
+        Object existing = RABBIT_FACTORY_CUSTOMIZER.read(factory);
         MethodInterceptor configure = call -> {
             if (ReflectionUtils.isToStringMethod(call.getMethod())) {
                 return "idem's container customizer";
             }
-            if (applications != null) {
-                AopUtils.invokeJoinpointUsingReflection(applications, call.getMethod(), call.getArguments());
+            if (existing != null) {
+                AopUtils.invokeJoinpointUsingReflection(existing, call.getMethod(), call.getArguments());
             }
             advise((AbstractMessageListenerContainer) call.getArguments()[0]);
             return null;
@@ -57,12 +60,12 @@ record RabbitContainers(ListableBeanFactory beans, GuardedCode guardedCode)
         factory.setContainerCustomizer(ProxyFactory.getProxy(ContainerCustomizer.class, configure));
     }
 
-    /** idem's advice goes outermost, where it sees only what the application's own has let through. */
+    /** idem's advice goes outermost, where it sees only the failures that the application's advice has let through. */
     private void advise(AbstractMessageListenerContainer container) {
-        Advice[] chain = Fields.read(container, "adviceChain");
-        Stream<Advice> applications =
+        Advice[] chain = (Advice[]) RABBIT_ADVICE_CHAIN.read(container);
+        Stream<Advice> existing =
                 Stream.ofNullable(chain).flatMap(Stream::of).filter(advice -> !(advice instanceof RabbitRefusals));
-        Advice idems = new RabbitRefusals(container, new RabbitHolding(container, beans));
-        container.setAdviceChain(Stream.concat(Stream.of(idems), applications).toArray(Advice[]::new));
+        Advice refusals = new RabbitRefusals(container, new RabbitHolding(container, beans));
+        container.setAdviceChain(Stream.concat(Stream.of(refusals), existing).toArray(Advice[]::new));
     }
 }

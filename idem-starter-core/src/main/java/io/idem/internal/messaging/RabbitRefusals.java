@@ -1,5 +1,8 @@
 package io.idem.internal.messaging;
 
+import static io.idem.internal.reflection.PrivateMember.RABBIT_BATCH_SIZE;
+import static io.idem.internal.reflection.PrivateMember.RABBIT_EXCEPTION_STRATEGY;
+
 import com.rabbitmq.client.Channel;
 import io.idem.IdempotencyException;
 import io.idem.internal.engine.RefusingRecord;
@@ -23,8 +26,8 @@ import org.springframework.amqp.rabbit.listener.SimpleMessageListenerContainer;
 import org.springframework.aop.ProxyMethodInvocation;
 
 /**
- * Container advice that tries a message again after a passing refusal, and moves it aside after a lasting one. The
- * tries are made in place: a requeued message loses its turn, and counts towards a quorum queue's delivery limit.
+ * Container advice that tries a message again after a passing refusal, and moves the message aside after a lasting
+ * refusal. The tries are made in place: a requeued message loses its turn, and counts towards a quorum queue's delivery limit.
  */
 record RabbitRefusals(AbstractMessageListenerContainer container, RabbitHolding holding) implements MethodInterceptor {
 
@@ -61,7 +64,7 @@ record RabbitRefusals(AbstractMessageListenerContainer container, RabbitHolding 
                 } catch (RuntimeException failure) {
                     IdempotencyException refusal =
                             IdempotencyException.in(failure).orElse(null);
-                    if (refusal == null || isApplicationsToHandle(failure)) {
+                    if (refusal == null || isHandledByApplication(failure)) {
                         throw failure;
                     }
                     RefusingRecord.keepForever(refusal);
@@ -118,27 +121,27 @@ record RabbitRefusals(AbstractMessageListenerContainer container, RabbitHolding 
             return BackOff.sleep(pause, () -> container.isActive() && channel.isOpen());
         }
 
-        private boolean isApplicationsToHandle(RuntimeException failure) {
+        private boolean isHandledByApplication(RuntimeException failure) {
             return (manual != null && manual.wasRejected()) || hasOwnErrorHandler() || hasVerdict(failure);
         }
     }
 
-    /** Whether a rejection would also drop earlier messages, whose work is rolled back with this one's. */
+    /** Whether a rejection would also drop earlier messages, whose work is rolled back together with this message's work. */
     private boolean sharesTransaction(Object data) {
         return data instanceof Message
                 && container instanceof SimpleMessageListenerContainer
-                && !Integer.valueOf(1).equals(Fields.read(container, "batchSize"));
+                && !Integer.valueOf(1).equals(RABBIT_BATCH_SIZE.read(container));
     }
 
-    /** The stock handler is known by name, because it moved to another package in Spring AMQP 4.1. */
+    /** Spring's default handler is known by its simple name, because the class moved to another package in Spring AMQP 4.1. */
     private boolean hasOwnErrorHandler() {
         Object handler = container.getErrorHandler();
         return handler != null
-                && !(isSprings(handler, "ConditionalRejectingErrorHandler")
-                        && isSprings(Fields.read(handler, "exceptionStrategy"), "DefaultExceptionStrategy"));
+                && !(isSpringClass(handler, "ConditionalRejectingErrorHandler")
+                        && isSpringClass(RABBIT_EXCEPTION_STRATEGY.read(handler), "DefaultExceptionStrategy"));
     }
 
-    private static boolean isSprings(@Nullable Object object, String simpleName) {
+    private static boolean isSpringClass(@Nullable Object object, String simpleName) {
         return object != null
                 && object.getClass().getName().startsWith("org.springframework.")
                 && object.getClass().getSimpleName().equals(simpleName);
@@ -146,13 +149,13 @@ record RabbitRefusals(AbstractMessageListenerContainer container, RabbitHolding 
 
     /** Whether the application's code, on the refusal's way out, has said what becomes of the message. */
     private static boolean hasVerdict(Throwable failure) {
-        // Spring Boot's retry settings end in a recoverer that would drop the message, and wraps its rejection in these
-        // words.
-        Throwable stock = "Retry Policy Exhausted".equals(failure.getMessage()) ? failure.getCause() : null;
+        // Spring Boot's retry settings end in a recoverer that would drop the message, and that recoverer wraps its
+        // rejection in an exception with this text.
+        Throwable defaultRejection = "Retry Policy Exhausted".equals(failure.getMessage()) ? failure.getCause() : null;
         return Stream.iterate(failure, cause -> !(cause instanceof IdempotencyException), Throwable::getCause)
                 .anyMatch(cause -> cause instanceof ImmediateAcknowledgeAmqpException
                         || cause instanceof ImmediateRequeueAmqpException
-                        || (cause instanceof AmqpRejectAndDontRequeueException && cause != stock));
+                        || (cause instanceof AmqpRejectAndDontRequeueException && cause != defaultRejection));
     }
 
     private static List<Message> messagesOf(Object data) {

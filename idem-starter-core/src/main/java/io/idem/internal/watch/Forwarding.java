@@ -1,5 +1,6 @@
 package io.idem.internal.watch;
 
+import io.idem.internal.reflection.PrivateMember;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.sql.Wrapper;
@@ -18,14 +19,13 @@ import org.springframework.cglib.proxy.NoOp;
 import org.springframework.objenesis.SpringObjenesis;
 import org.springframework.objenesis.instantiator.ObjectInstantiator;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /**
- * A generated class that stands in for a JDBC driver's, and forwards most methods with a plain call. Unguarded code makes
- * dozens of JDBC calls in a request, and a reflective proxy for each of them slows it by several per cent.
+ * A generated class that stands in for a JDBC driver's class, and forwards most methods with a plain call. Unguarded code makes
+ * dozens of JDBC calls in a request, and a reflective proxy for each call slows the request by several per cent.
  *
- * <p>It extends the driver's class where it can. A pool answers {@code unwrap} with the object beneath it, without asking
- * that object, and the application then casts the answer to the driver's class.
+ * <p>The generated class extends the driver's class where it can. A pool answers {@code unwrap} with the object beneath the
+ * pool, without asking that object, and the application then casts the answer to the driver's class.
  */
 final class Forwarding {
 
@@ -40,10 +40,10 @@ final class Forwarding {
         Object invokeDriversOwn(Object proxy, Method method, Object[] arguments) throws Throwable;
     }
 
-    /** Extended where no class of the driver's can be. */
+    /** The superclass of a stand-in when none of the driver's classes can be extended. */
     public static class Base {}
 
-    /** Marks a stand-in, and tells a connection that is watched already when a router hands it on. */
+    /** Marks a stand-in, so that a connection which a router hands on is not watched twice. */
     public interface Watched {}
 
     // The positions of the generated class's callbacks.
@@ -60,7 +60,7 @@ final class Forwarding {
     private final Pattern watchedMethods;
     private final ObjectInstantiator<?> instantiator;
 
-    /** The driver's class, if it has final getters. Those cannot be forwarded, and read the stand-in's own fields. */
+    /** The driver's class, if it has final getters. A final getter cannot be forwarded, and reads the stand-in's own fields. */
     private final @Nullable Class<?> fieldsToCopy;
 
     /** @param api the JDBC interface that declares all the standard methods of such an object */
@@ -89,19 +89,9 @@ final class Forwarding {
         InvocationHandler driversOwn = watcher::invokeDriversOwn;
         standIn.setCallbacks(new Callback[] {watcher, watcher, driversOwn, NoOp.INSTANCE});
         if (fieldsToCopy != null) {
-            copyFields(fieldsToCopy, watcher, standIn);
+            PrivateMember.copyFields(fieldsToCopy, watcher.loadObject(), standIn);
         }
         return standIn;
-    }
-
-    private static void copyFields(Class<?> type, Watcher from, Object to) {
-        ReflectionUtils.doWithFields(
-                type,
-                field -> {
-                    ReflectionUtils.makeAccessible(field);
-                    field.set(to, field.get(from.loadObject()));
-                },
-                field -> !Modifier.isStatic(field.getModifiers()));
     }
 
     private Class<?> generate(Class<?> parent, Class<?> driversClass) {
@@ -109,7 +99,7 @@ final class Forwarding {
         enhancer.setSuperclass(parent);
         enhancer.setClassLoader(LOADER);
         enhancer.setContextClass(Forwarding.class);
-        // In idem's package, since a driver's jar may be signed or sealed.
+        // The class goes in idem's package, since a driver's jar may be signed or sealed.
         enhancer.setNamingPolicy((prefix, source, key, isTaken) -> Stream.iterate(0, number -> number + 1)
                 .map(number -> Forwarding.class.getName() + "$$" + parent.getSimpleName() + number)
                 .filter(name -> !isTaken.evaluate(name))
@@ -142,7 +132,7 @@ final class Forwarding {
                 || ClassUtils.hasMethod(Object.class, method.getName(), method.getParameterTypes());
     }
 
-    /** Such as {@code getBackendPID}. It takes no text that could be SQL, and gives no object that could send any. */
+    /** A setting's accessor, such as {@code getBackendPID}, takes no text that could be SQL, and gives no object that could send any. */
     private static boolean isSetting(Method method) {
         return ACCESSOR.matcher(method.getName()).matches()
                 && Stream.of(method.getParameterTypes()).allMatch(Forwarding::isPlain)
@@ -153,7 +143,7 @@ final class Forwarding {
         return type.isPrimitive() || type.isEnum();
     }
 
-    /** Such as {@code createArrayOf}, with which libraries make a parameter. */
+    /** Whether the method only makes a value for a parameter, as {@code createArrayOf} does. */
     private static boolean makesValue(Method method) {
         Class<?> result = method.getReturnType();
         return result.getPackageName().equals("java.sql") && !Wrapper.class.isAssignableFrom(result);

@@ -1,5 +1,8 @@
 package io.idem.internal.watch;
 
+import static io.idem.internal.reflection.PrivateMember.HIKARI_DATA_SOURCE;
+import static io.idem.internal.reflection.PrivateMember.HIKARI_POOL;
+
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.DriverDataSource;
 import java.lang.reflect.InvocationHandler;
@@ -10,7 +13,6 @@ import java.util.ServiceConfigurationError;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.core.InfrastructureProxy;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -20,14 +22,14 @@ import org.springframework.util.function.SingletonSupplier;
  */
 final class HikariWatch implements InvocationHandler {
 
-    /** What idem's spare pool, which is such a copy, unwraps. */
+    /** The data source that idem puts in the pool's settings. idem's spare pool copies those settings, and unwraps the hook. */
     public interface Hook extends DataSource, InfrastructureProxy {}
 
     private final HikariDataSource pool;
     private final Statements statements;
     private final @Nullable DataSource given;
 
-    /** As late as the pool would make it, so that it has the pool's last settings. */
+    /** The driver's data source is made as late as the pool would make it, so that it has the pool's final settings. */
     private final Supplier<DataSource> driver;
 
     private HikariWatch(HikariDataSource pool, Statements statements) {
@@ -45,7 +47,7 @@ final class HikariWatch implements InvocationHandler {
                         pool.getPassword()));
     }
 
-    /** False for another kind of data source, and for a pool that has started, whose settings are sealed. */
+    /** Returns false for another kind of data source, and for a pool that has started, whose settings are sealed. */
     static boolean install(DataSource source, Statements statements) {
         if (!(source instanceof HikariDataSource pool)
                 || pool.getHikariPoolMXBean() != null
@@ -58,20 +60,22 @@ final class HikariWatch implements InvocationHandler {
         return true;
     }
 
-    /** A pool that has started keeps the hook by itself, so its settings can be as they were. */
+    /**
+     * Takes the hook out of the settings of a pool that has started, so that the application can copy the settings to
+     * another pool. The running pool keeps its own reference to the hook.
+     */
     static void restoreSettings(DataSource source) {
         if (source instanceof HikariDataSource pool
                 && pool.getHikariPoolMXBean() != null
                 && pool.getDataSource() instanceof Hook hook) {
-            new DirectFieldAccessor(pool)
-                    .setPropertyValue("dataSource", ((HikariWatch) Proxy.getInvocationHandler(hook)).given);
+            HIKARI_DATA_SOURCE.write(pool, ((HikariWatch) Proxy.getInvocationHandler(hook)).given);
         }
     }
 
-    /** Spring Boot reads a pool's gauges from its private field. */
+    /** Spring Boot reads a pool's gauges from a private field, which is empty in a proxy of the pool. */
     static void shareGauges(DataSource source, DataSource proxy) {
         if (source instanceof HikariDataSource pool && proxy instanceof HikariDataSource) {
-            new DirectFieldAccessor(proxy).setPropertyValue("pool", pool.getHikariPoolMXBean());
+            HIKARI_POOL.write(proxy, pool.getHikariPoolMXBean());
         }
     }
 
@@ -93,7 +97,7 @@ final class HikariWatch implements InvocationHandler {
         return result instanceof Connection connection ? WatchedConnection.around(connection, statements) : result;
     }
 
-    /** The pool itself starts under its own lock. */
+    /** The watched pool starts under its own lock, so a pool that starts without that lock is a copy. */
     private boolean isCopyStarting() {
         return !Thread.holdsLock(pool)
                 && StackWalker.getInstance()

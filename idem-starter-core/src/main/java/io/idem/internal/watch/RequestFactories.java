@@ -1,5 +1,8 @@
 package io.idem.internal.watch;
 
+import static io.idem.internal.reflection.PrivateMember.REST_CLIENT_FACTORY;
+import static io.idem.internal.reflection.PrivateMember.REST_TEMPLATE_FACTORY;
+
 import io.idem.internal.delivery.BlockingRequests;
 import io.idem.internal.effect.CallStack;
 import io.idem.internal.effect.Frame;
@@ -11,7 +14,6 @@ import java.util.Objects;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
@@ -20,31 +22,31 @@ import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestTemplate;
 
 /**
- * Watches {@code RestClient} and {@code RestTemplate} at their request factories. There it sees the headers and the
- * retries of interceptors, and bodies still stream. Both show their factory in a private field only.
+ * Watches {@code RestClient} and {@code RestTemplate} at their request factories. At a factory, idem sees the headers and
+ * the retries of interceptors, and bodies still stream.
  */
 record RequestFactories(CallStack calls, Harmless harmless) {
 
-    /** Tells a factory that is watched already. */
+    /** Marks a factory that is watched already. */
     public interface Watched extends ClientHttpRequestFactory {}
 
     RestClient watch(RestClient client) {
         return client.mutate()
-                .requestFactory(watch(factoryOf(client, "clientRequestFactory")))
+                .requestFactory(watch(factoryOf(client)))
                 .build();
     }
 
     void watch(RestClient.Builder builder) {
-        builder.requestFactory(watch(factoryOf(builder.build(), "clientRequestFactory")));
+        builder.requestFactory(watch(factoryOf(builder.build())));
     }
 
     /** Returns false if the template was watched already. */
     boolean watchFactoryOf(RestTemplate template) {
-        ClientHttpRequestFactory factory = factoryOf(template, "requestFactory");
+        ClientHttpRequestFactory factory = (ClientHttpRequestFactory) REST_TEMPLATE_FACTORY.require(template);
         if (factory instanceof Watched) {
             return false;
         }
-        // Code casts a template's factory to set its time-outs.
+        // The proxy keeps the factory's class, because applications cast the factory to set its time-outs.
         Object sameType = Proxies.keepingType(
                 factory,
                 call -> call.getMethod().getName().equals("createRequest") ? watch(call.proceed()) : call.proceed(),
@@ -53,7 +55,10 @@ record RequestFactories(CallStack calls, Harmless harmless) {
         return true;
     }
 
-    /** A template can be given another factory at any time. The request that finds that out gets no answer seen. */
+    /**
+     * A template can be given another factory at any time, so each request checks that the factory is watched. If the
+     * factory was not, the request has been made already, and idem sees the request begin but does not see its answer.
+     */
     void watch(RestTemplate template) {
         watchFactoryOf(template);
         template.getClientHttpRequestInitializers().add(request -> {
@@ -132,15 +137,15 @@ record RequestFactories(CallStack calls, Harmless harmless) {
         return headers.headerSet().stream().map(Map.Entry::getValue).toList();
     }
 
-    /** With all its interfaces, so that a request that could stream its body still can. */
+    /** The proxy has all the target's interfaces, so that a request that could stream its body still can. */
     private static Object intercepting(Object target, MethodInterceptor advice) {
         ProxyFactory proxy = new ProxyFactory(target);
         proxy.addAdvice(advice);
         return proxy.getProxy();
     }
 
-    private static ClientHttpRequestFactory factoryOf(Object client, String field) {
+    private static ClientHttpRequestFactory factoryOf(RestClient client) {
         return (ClientHttpRequestFactory)
-                Objects.requireNonNull(new DirectFieldAccessor(client).getPropertyValue(field));
+                REST_CLIENT_FACTORY.require(client);
     }
 }

@@ -32,6 +32,7 @@ public final class Node implements AutoCloseable {
                 "security.servlet.SecurityFilterAutoConfiguration",
                 "security.servlet.UserDetailsServiceAutoConfiguration"),
         SESSION("session.SessionAutoConfiguration"),
+        RABBIT("amqp.RabbitAutoConfiguration"),
         JETTY("org.springframework.boot.jetty.autoconfigure.servlet.JettyServletWebServerAutoConfiguration"),
         JPA(
                 "orm.jpa.HibernateJpaAutoConfiguration",
