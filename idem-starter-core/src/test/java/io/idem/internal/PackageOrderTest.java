@@ -1,5 +1,8 @@
 package io.idem.internal;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,7 +10,11 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaPackage;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.idem.internal.effect.Effect;
+import io.idem.internal.effect.EffectFrame;
+import io.idem.internal.effect.RecordsInTransaction;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The internal packages have no cycle, so a reader can learn them from the first to the last. */
@@ -42,6 +49,22 @@ class PackageOrderTest {
                     .resideInAnyPackage(later)
                     .check(classes);
         }
+    }
+
+    /** A watcher only reports what it sees, so the engine can change without a change to any watcher. */
+    @Test
+    void watchersSeeOnlyTheirInterfaceOfTheEffectLog() {
+        String[] engine = Stream.of("transaction", "effect", "hold", "journal", "step", "operator", "engine")
+                .map(this::pattern)
+                .toArray(String[]::new);
+
+        noClasses()
+                .that()
+                .resideInAnyPackage(pattern("watch"), pattern("delivery"))
+                .should()
+                .dependOnClassesThat(resideInAnyPackage(engine)
+                        .and(not(belongToAnyOf(EffectFrame.class, Effect.class, RecordsInTransaction.class))))
+                .check(classes);
     }
 
     private String pattern(String name) {

@@ -13,14 +13,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The guarded calls and steps that run on each thread, innermost first. */
-public final class CallStack implements RunningCalls {
+public final class CallStack implements RunningCalls, EffectFrame.Source {
 
     @SuppressWarnings("ThreadLocalUsage") // Each application has its own.
     private final ThreadLocal<@Nullable Frame> top = new ThreadLocal<>();
 
     private volatile boolean threadBoundWatchers;
 
-    /** The application has a data source or a client that is watched by its thread, which a reactive chain does not keep. */
+    @Override
     public void noteThreadBoundWatcher() {
         threadBoundWatchers = true;
     }
@@ -29,7 +29,7 @@ public final class CallStack implements RunningCalls {
         return threadBoundWatchers;
     }
 
-    /** Null outside a guarded call. */
+    @Override
     public @Nullable Frame top() {
         return top.get();
     }

@@ -2,14 +2,14 @@ package io.idem.internal.effect;
 
 import io.idem.internal.rules.Observation;
 import io.idem.internal.transaction.Transaction;
+import io.idem.internal.work.Body;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A place in a guarded call or a step. This is all that a watcher needs: it reports each write and request here, and gets
- * an {@link Effect} to tell the outcome to. A frame can be taken to another thread.
+ * A place in a guarded call or a step. Watchers see a frame only as an {@link EffectFrame}.
  *
  * @param isHarmless whether what happens here may happen again
  * @param flushing a transaction whose writes count here all the same, since they may be the call's entities, flushed late
@@ -19,33 +19,45 @@ public record Frame(
         Run run,
         boolean isHarmless,
         @Nullable Transaction flushing,
-        @Nullable Frame outer) {
+        @Nullable Frame outer) implements EffectFrame {
 
     public static Frame of(Run run, @Nullable Frame outer) {
         return new Frame(run, false, null, outer);
     }
 
+    /** Returns the whole frame behind a watcher's view. The interface is sealed, so the cast cannot fail. */
+    public static Frame behind(EffectFrame view) {
+        return (Frame) view;
+    }
+
+    @Override
+    public @Nullable Object runInside(Body work) throws Throwable {
+        return run.calls.runIn(this, work);
+    }
+
+    @Override
     public Frame harmless() {
         return ignoresWrites() ? this : new Frame(run, true, null, outer);
     }
 
-    /** Harmless, except for the writes of a persistence context that the call has open. */
+    @Override
     public Frame safeToRepeat() {
         Transaction open = run.transactions.current();
         boolean shared = open != null && open.defersWrites() && run.sharesEnclosingTransaction();
         return isHarmless ? this : new Frame(run, true, shared ? open : null, outer);
     }
 
+    @Override
     public boolean ignoresWrites() {
         return isHarmless && flushing == null;
     }
 
-    /** A statement in auto-commit mode is about to be sent. Null if it is nobody's effect. */
+    @Override
     public @Nullable Effect write(Effect.Name name) {
         return effect(name, Effect.Kind.WRITE, null);
     }
 
-    /** A statement in the thread's transaction. It begins, as an effect, with that transaction's commit. */
+    @Override
     public @Nullable Effect writeInTransaction(Effect.Name name) {
         return writeIn(run.transactions.current(), name);
     }
@@ -54,14 +66,14 @@ public record Frame(
         return effect(name, Effect.Kind.WRITE, transaction);
     }
 
-    /** Called before any connection commits on this thread. */
+    @Override
     public void beforeCommit() {
         for (Frame frame = this; frame != null; frame = frame.outer) {
             frame.run.beforeCommitByHand();
         }
     }
 
-    /** A request that would be an effect is about to be sent. Null if it is nobody's effect. */
+    @Override
     public @Nullable Effect request(Effect.Name name, Collection<? extends Collection<String>> headers) {
         Runnable whenRefused = run.useOfStepKeyIn(headers);
         if (whenRefused == null) {
@@ -73,16 +85,17 @@ public record Frame(
                 .tellingOfRefusal(whenRefused);
     }
 
-    /** Any watched request has left, also a read. If the run stops waiting before it has ended, that is what it waited for. */
+    @Override
     public void requestSent() {
         run.effects.requestSent();
     }
 
-    /** The status is zero if there was no answer. A client makes an exception of it only after its watcher has gone. */
+    @Override
     public void requestEnded(int status) {
         run.effects.requestEnded(status);
     }
 
+    @Override
     public void requestCancelled(boolean inBlockingCall) {
         run.effects.requestCancelled(inBlockingCall);
     }
@@ -92,16 +105,17 @@ public record Frame(
         run.effects.innerRunCancelled();
     }
 
-    /** The watcher has seen this exception, and has noted whatever it left behind. If the run fails with it, it says no more. */
+    @Override
     public void accountFor(Throwable failure) {
         run.effects.accountFor(failure);
     }
 
+    @Override
     public void databaseFailed() {
         run.effects.note(Observation.DATABASE_FAILED);
     }
 
-    /** The run has handed its work to something that idem does not watch. */
+    @Override
     public void noteUnfollowed() {
         run.noteUnfollowed();
     }

@@ -11,7 +11,8 @@ public final class RecordsInTransaction {
     private volatile List<Run> claimedHere = List.of();
 
     /** A statement that runs in the transaction before the call's method is the claim of the call's record. */
-    public void noteStatementIn(Frame frame) {
+    public void noteStatementIn(EffectFrame view) {
+        Frame frame = Frame.behind(view);
         if (!claimedHere.contains(frame.run()) && !frame.run().hasBegunWork()) {
             claimedHere = frame.runs().stream()
                     .filter(call -> call == frame.run() || claimedHere.contains(call))
@@ -20,8 +21,9 @@ public final class RecordsInTransaction {
     }
 
     /** Whether the frame's call has its record here, and so has every call around it. */
-    public boolean holdAllOf(Frame frame) {
-        return frame.runs().stream().allMatch(call -> claimedHere.contains(call) && call.hasRecordInTransaction());
+    public boolean holdAllOf(EffectFrame frame) {
+        return Frame.behind(frame).runs().stream()
+                .allMatch(call -> claimedHere.contains(call) && call.hasRecordInTransaction());
     }
 
     public void clear() {

@@ -1,6 +1,7 @@
 package io.idem.internal.reactive;
 
 import io.idem.internal.effect.Effect;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.effect.Frame;
 import io.idem.internal.rules.DatabaseFailures;
 import io.idem.internal.transaction.PendingWrite;
@@ -93,10 +94,10 @@ public final class FollowedConnection {
     }
 
     /** Null if the write is nobody's effect. */
-    public @Nullable Write write(Frame frame, Effect.Name name) {
+    public @Nullable Write write(EffectFrame frame, Effect.Name name) {
         ConnectionTransaction innermost = CollectionUtils.lastElement(open);
         if (innermost != null) {
-            return new Write(null, innermost.addWrite(frame, name));
+            return new Write(null, innermost.addWrite(Frame.behind(frame), name));
         }
         Effect alone = frame.write(name);
         return alone == null ? null : new Write(alone, alone::withdraw);

@@ -1,6 +1,7 @@
 package io.idem.internal.reactive;
 
 import io.idem.internal.effect.CallStack;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.effect.Frame;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -54,16 +55,18 @@ public final class Trail {
     }
 
     /** While a signal of the source passes through a thread, subscriptions that are made on that thread belong to the frame. */
-    public <T> Mono<T> runAsPartOf(Mono<T> source, @Nullable Frame frame) {
+    public <T> Mono<T> runAsPartOf(Mono<T> source, @Nullable EffectFrame frame) {
         return frame == null
                 ? source
-                : Mono.fromDirect(subscriber -> subscribe(source, frame, Operators.toCoreSubscriber(subscriber)));
+                : Mono.fromDirect(
+                        subscriber -> subscribe(source, Frame.behind(frame), Operators.toCoreSubscriber(subscriber)));
     }
 
-    public <T> Flux<T> runAsPartOf(Flux<T> source, @Nullable Frame frame) {
+    public <T> Flux<T> runAsPartOf(Flux<T> source, @Nullable EffectFrame frame) {
         return frame == null
                 ? source
-                : Flux.from(subscriber -> subscribe(source, frame, Operators.toCoreSubscriber(subscriber)));
+                : Flux.from(
+                        subscriber -> subscribe(source, Frame.behind(frame), Operators.toCoreSubscriber(subscriber)));
     }
 
     private <T> void subscribe(Publisher<T> source, Frame frame, CoreSubscriber<? super T> subscriber) {

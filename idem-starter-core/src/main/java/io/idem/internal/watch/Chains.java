@@ -1,7 +1,6 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.effect.CallStack;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.Trail;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -17,24 +16,24 @@ import reactor.util.context.ContextView;
 /** Follows a call along the Reactor chains that it subscribes to. */
 public final class Chains {
 
-    /** Tells a connection factory that is watched. */
+    /** Marks a connection factory that is watched. */
     public interface WatchedFactory {}
 
     private static final String BLOCKING_CALL = "io.idem.blockingCall";
 
-    private final CallStack calls;
+    private final EffectFrame.Source calls;
 
-    Chains(CallStack calls) {
+    Chains(EffectFrame.Source calls) {
         this.calls = calls;
     }
 
     /**
-     * After {@code flatMap} or a delayed retry, a chain goes on on another thread, so the call travels in its context.
-     * Reactor's hook is the whole JVM's, and leaves alone what is subscribed to outside a guarded call.
+     * After {@code flatMap} or a delayed retry, a chain continues on another thread, so the call travels in the chain's context.
+     * Reactor's hook applies to the whole JVM, so the hook leaves alone any subscription outside a guarded call.
      */
     void follow() {
         Hooks.onLastOperator(hookName(), publisher -> {
-            Frame frame = calls.top();
+            EffectFrame frame = calls.top();
             return frame == null
                     ? publisher
                     : withContext(
@@ -65,7 +64,7 @@ public final class Chains {
 
     private <T> Flux<T> harmless(Flux<T> work, Trail trail) {
         return Flux.deferContextual(context -> {
-            Frame frame = trail.frameOf(context);
+            EffectFrame frame = trail.frameOf(context);
             return frame == null
                     ? work
                     : trail.runAsPartOf(

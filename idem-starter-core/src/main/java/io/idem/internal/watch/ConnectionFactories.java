@@ -1,7 +1,6 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.effect.CallStack;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.Workers;
 import io.idem.internal.sql.KnownFunctions;
 import io.r2dbc.spi.Connection;
@@ -25,14 +24,14 @@ import reactor.core.publisher.Mono;
 /** Has every R2DBC {@code ConnectionFactory} bean hand out watched connections. */
 public final class ConnectionFactories implements BeanPostProcessor, PriorityOrdered {
 
-    private final CallStack calls;
+    private final EffectFrame.Source calls;
     private final Statements statements;
     private final ConfigurableListableBeanFactory beans;
 
     /** Weak, because connections come and go. */
     private final Map<Object, KnownFunctions> functions = Collections.synchronizedMap(new WeakHashMap<>());
 
-    public ConnectionFactories(CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
+    public ConnectionFactories(EffectFrame.Source calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
         this.calls = calls;
         this.statements = new Statements(calls, harmless);
         this.beans = beans;
@@ -89,7 +88,7 @@ public final class ConnectionFactories implements BeanPostProcessor, PriorityOrd
     private Mono<Connection> connect(ConnectionFactory factory, Object proxy, Workers workers) {
         return Mono.deferContextual(context -> {
             Mono<Connection> opening = Mono.from(factory.create());
-            Frame frame = workers.trail.frameOf(context);
+            EffectFrame frame = workers.trail.frameOf(context);
             return frame == null && !workers.expectsReactiveCalls()
                     ? opening
                     : workers.trail.runAsPartOf(

@@ -1,6 +1,6 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.effect.CallStack;
+import io.idem.internal.effect.EffectFrame;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -31,12 +31,12 @@ public final class DataSources implements BeanPostProcessor, PriorityOrdered, Sm
     private static final boolean SPRING_JDBC =
             Proxies.isPresent("org.springframework.jdbc.datasource.DelegatingDataSource");
 
-    private final CallStack calls;
+    private final EffectFrame.Source calls;
     private final Statements statements;
     /** Weak, because a router's targets come and go with their tenants. */
     private final Set<DataSource> watched = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
-    public DataSources(CallStack calls, Harmless harmless) {
+    public DataSources(EffectFrame.Source calls, Harmless harmless) {
         this.calls = calls;
         this.statements = new Statements(calls, harmless);
     }

@@ -6,8 +6,7 @@ import feign.InvocationHandlerFactory;
 import feign.Request;
 import feign.Response;
 import io.idem.internal.delivery.FeignClients;
-import io.idem.internal.effect.CallStack;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -22,13 +21,13 @@ import org.springframework.util.ReflectionUtils;
 /** Watches Spring Cloud OpenFeign's clients, which take up every bean of this kind. It sees each try of a retryer. */
 public final class FeignWatch implements Capability, Ordered {
 
-    private final CallStack calls;
+    private final EffectFrame.Source calls;
     private final Harmless harmless;
 
     /** A circuit breaker takes a call to another thread, and nothing goes along but the array of its arguments. */
-    private final Map<Object[], Frame> frames = Collections.synchronizedMap(new WeakHashMap<>());
+    private final Map<Object[], EffectFrame> frames = Collections.synchronizedMap(new WeakHashMap<>());
 
-    public FeignWatch(CallStack calls, Harmless harmless) {
+    public FeignWatch(EffectFrame.Source calls, Harmless harmless) {
         this.calls = calls;
         this.harmless = harmless;
     }
@@ -37,12 +36,13 @@ public final class FeignWatch implements Capability, Ordered {
     public Client enrich(Client client) {
         calls.noteThreadBoundWatcher();
         return (request, options) -> {
-            Frame frame = calls.top();
+            EffectFrame frame = calls.top();
             return frame == null ? client.execute(request, options) : execute(frame, client, request, options);
         };
     }
 
-    private Response execute(Frame frame, Client client, Request request, Request.Options options) throws IOException {
+    private Response execute(EffectFrame frame, Client client, Request request, Request.Options options)
+            throws IOException {
         WatchedRequest watched = new WatchedRequest(
                 frame,
                 harmless,
@@ -81,8 +81,8 @@ public final class FeignWatch implements Capability, Ordered {
         return (target, methods) -> {
             Map<Method, InvocationHandlerFactory.MethodHandler> followed = new LinkedHashMap<>();
             methods.forEach((method, handler) -> followed.put(method, arguments -> {
-                Frame frame = arguments == null ? null : frames.get(arguments);
-                return frame == null ? handler.invoke(arguments) : calls.runIn(frame, () -> handler.invoke(arguments));
+                EffectFrame frame = arguments == null ? null : frames.get(arguments);
+                return frame == null ? handler.invoke(arguments) : frame.runInside(() -> handler.invoke(arguments));
             }));
             InvocationHandler feigns = factory.create(target, followed);
             return (proxy, method, arguments) -> invoke(feigns, proxy, method, arguments);
@@ -95,7 +95,7 @@ public final class FeignWatch implements Capability, Ordered {
             // Feign knows its own clients by their handler's class.
             return true;
         }
-        Frame frame = calls.top();
+        EffectFrame frame = calls.top();
         if (frame == null) {
             return feigns.invoke(proxy, method, arguments);
         }

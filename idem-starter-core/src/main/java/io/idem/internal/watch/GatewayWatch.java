@@ -1,6 +1,6 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.Workers;
 import java.net.URI;
 import java.util.List;
@@ -31,7 +31,7 @@ public final class GatewayWatch implements GlobalFilter, Ordered {
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
         return Mono.deferContextual(context -> {
-            Frame frame = workers.frameIn(context);
+            EffectFrame frame = workers.frameIn(context);
             URI target = exchange.getAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
             if (frame == null || target == null) {
                 return chain.filter(exchange);

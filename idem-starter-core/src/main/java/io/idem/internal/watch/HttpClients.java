@@ -1,7 +1,7 @@
 package io.idem.internal.watch;
 
 import io.idem.SafeToRepeat;
-import io.idem.internal.effect.CallStack;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.Workers;
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -37,14 +37,14 @@ public final class HttpClients implements BeanPostProcessor, SmartInitializingSi
     private static final boolean CHAINS =
             WEB_FLUX || Proxies.isPresent("org.springframework.r2dbc.connection.ConnectionHolder");
 
-    private final CallStack calls;
+    private final EffectFrame.Source calls;
     private final BeanFactory beans;
     private final Harmless harmless;
 
     /** Steps for the end of the start, or null after it. */
     private volatile @Nullable Queue<Runnable> whenStarted = new ConcurrentLinkedQueue<>();
 
-    public HttpClients(CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
+    public HttpClients(EffectFrame.Source calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
         this.calls = calls;
         this.harmless = harmless;
         this.beans = beans;

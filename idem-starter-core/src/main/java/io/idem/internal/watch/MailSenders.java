@@ -1,8 +1,7 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.effect.CallStack;
 import io.idem.internal.effect.Effect;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.rules.Trace;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -22,7 +21,7 @@ public final class MailSenders implements BeanPostProcessor {
 
     private final ThreadsFrame frames;
 
-    public MailSenders(CallStack calls, BeanFactory beans) {
+    public MailSenders(EffectFrame.Source calls, BeanFactory beans) {
         this.frames = new ThreadsFrame(calls, beans);
     }
 
@@ -53,7 +52,7 @@ public final class MailSenders implements BeanPostProcessor {
 
     private @Nullable Object send(MethodInvocation call, Effect.Name name) throws Throwable {
         int mails = call.getArguments()[0] instanceof Object[] several ? several.length : 1;
-        Frame frame = mails == 0 ? null : frames.find();
+        EffectFrame frame = mails == 0 ? null : frames.find();
         Effect effect = frame == null ? null : frame.request(name, List.of());
         if (frame == null || effect == null) {
             return call.proceed();

@@ -1,7 +1,7 @@
 package io.idem.internal.watch;
 
 import com.mongodb.MongoClientSettings;
-import io.idem.internal.effect.CallStack;
+import io.idem.internal.effect.EffectFrame;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -17,7 +17,7 @@ public final class MongoClients implements BeanPostProcessor {
 
     private static final boolean REACTIVE = Proxies.isPresent(MongoContexts.REACTIVE_PROVIDER);
 
-    public MongoClients(CallStack calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
+    public MongoClients(EffectFrame.Source calls, Harmless harmless, ConfigurableListableBeanFactory beans) {
         Stream.of(CUSTOMIZERS)
                 .filter(Proxies::isPresent)
                 .findFirst()

@@ -3,7 +3,7 @@ package io.idem.internal.watch;
 import com.mongodb.ContextProvider;
 import com.mongodb.MongoClientSettings;
 import com.mongodb.RequestContext;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.Workers;
 import java.lang.reflect.Proxy;
 import java.util.Map;
@@ -27,7 +27,7 @@ final class MongoContexts {
      *
      * @param frame null outside a guarded call, whatever call the driver's thread has last worked for
      */
-    record Origin(@Nullable Frame frame) {
+    record Origin(@Nullable EffectFrame frame) {
 
         boolean mayBlock() {
             return !Schedulers.isInNonBlockingThread();

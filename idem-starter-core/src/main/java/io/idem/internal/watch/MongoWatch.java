@@ -6,7 +6,7 @@ import com.mongodb.event.CommandListener;
 import com.mongodb.event.CommandStartedEvent;
 import com.mongodb.event.CommandSucceededEvent;
 import io.idem.internal.effect.Effect;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.rules.Trace;
 import java.util.Locale;
 import java.util.Map;
@@ -19,7 +19,9 @@ final class MongoWatch implements CommandListener {
 
     /** @param effect null for a command that leaves nothing */
     private record Sent(
-            Frame frame, MongoCommand command, @Nullable Effect effect) {}
+            EffectFrame frame,
+            MongoCommand command,
+            @Nullable Effect effect) {}
 
     private final ThreadsFrame frames;
     private final Harmless harmless;
@@ -37,7 +39,7 @@ final class MongoWatch implements CommandListener {
     public void commandStarted(CommandStartedEvent event) {
         RequestContext context = event.getRequestContext();
         MongoContexts.Origin reactive = context == null ? null : context.getOrDefault(MongoContexts.Origin.class, null);
-        Frame frame = reactive == null ? frames.find() : reactive.frame();
+        EffectFrame frame = reactive == null ? frames.find() : reactive.frame();
         if (frame == null && uncommitted.isEmpty()) {
             return;
         }

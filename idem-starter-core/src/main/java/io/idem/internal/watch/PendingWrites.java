@@ -1,7 +1,7 @@
 package io.idem.internal.watch;
 
 import io.idem.internal.effect.Effect;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.effect.RecordsInTransaction;
 import io.idem.internal.rules.Trace;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ final class PendingWrites {
      * @param isRecorded whether its calls' records commit whenever it does
      * @param isUnseen whether it stands for all that is done with an object that idem cannot follow
      */
-    private record Write(Frame frame, Effect.Name name, Effect effect, boolean isRecorded, boolean isUnseen) {}
+    private record Write(EffectFrame frame, Effect.Name name, Effect effect, boolean isRecorded, boolean isUnseen) {}
 
     private final List<Write> writes = new ArrayList<>();
     private final RecordsInTransaction records = new RecordsInTransaction();
@@ -42,7 +42,7 @@ final class PendingWrites {
         return writes.isEmpty();
     }
 
-    void noteStatementIn(@Nullable Frame frame) {
+    void noteStatementIn(@Nullable EffectFrame frame) {
         if (frame != null) {
             records.noteStatementIn(frame);
         }
@@ -50,15 +50,15 @@ final class PendingWrites {
 
     /** Returns null if the write is nobody's effect, or if an earlier write of the same name stands for it. */
     @Nullable
-    Effect add(Frame frame, Effect.Name name) {
+    Effect add(EffectFrame frame, Effect.Name name) {
         return add(frame, name, false);
     }
 
-    void addUnseen(Frame frame, Effect.Name name) {
+    void addUnseen(EffectFrame frame, Effect.Name name) {
         add(frame, name, true);
     }
 
-    private @Nullable Effect add(Frame frame, Effect.Name name, boolean isUnseen) {
+    private @Nullable Effect add(EffectFrame frame, Effect.Name name, boolean isUnseen) {
         Write write = addIfNew(frame, name, isUnseen);
         if (write != null && mayCommitUnseen) {
             prepareForUnseenCommit(write);
@@ -66,7 +66,7 @@ final class PendingWrites {
         return write == null ? null : write.effect();
     }
 
-    private synchronized @Nullable Write addIfNew(Frame frame, Effect.Name name, boolean isUnseen) {
+    private synchronized @Nullable Write addIfNew(EffectFrame frame, Effect.Name name, boolean isUnseen) {
         for (int i = writes.size() - 1;
                 i >= countAtLastSavepoint && writes.get(i).frame().equals(frame);
                 i--) {

@@ -4,8 +4,7 @@ import static io.idem.internal.reflection.PrivateMember.REST_CLIENT_FACTORY;
 import static io.idem.internal.reflection.PrivateMember.REST_TEMPLATE_FACTORY;
 
 import io.idem.internal.delivery.BlockingRequests;
-import io.idem.internal.effect.CallStack;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -25,15 +24,13 @@ import org.springframework.web.client.RestTemplate;
  * Watches {@code RestClient} and {@code RestTemplate} at their request factories. At a factory, idem sees the headers and
  * the retries of interceptors, and bodies still stream.
  */
-record RequestFactories(CallStack calls, Harmless harmless) {
+record RequestFactories(EffectFrame.Source calls, Harmless harmless) {
 
     /** Marks a factory that is watched already. */
     public interface Watched extends ClientHttpRequestFactory {}
 
     RestClient watch(RestClient client) {
-        return client.mutate()
-                .requestFactory(watch(factoryOf(client)))
-                .build();
+        return client.mutate().requestFactory(watch(factoryOf(client))).build();
     }
 
     void watch(RestClient.Builder builder) {
@@ -62,7 +59,7 @@ record RequestFactories(CallStack calls, Harmless harmless) {
     void watch(RestTemplate template) {
         watchFactoryOf(template);
         template.getClientHttpRequestInitializers().add(request -> {
-            Frame frame = calls.top();
+            EffectFrame frame = calls.top();
             if (frame != null && watchFactoryOf(template)) {
                 begin(frame, request, false);
             }
@@ -76,7 +73,7 @@ record RequestFactories(CallStack calls, Harmless harmless) {
     }
 
     private Object watch(@Nullable Object created) {
-        Frame frame = calls.top();
+        EffectFrame frame = calls.top();
         ClientHttpRequest request = (ClientHttpRequest) Objects.requireNonNull(created);
         if (frame == null) {
             return request;
@@ -93,7 +90,7 @@ record RequestFactories(CallStack calls, Harmless harmless) {
         });
     }
 
-    private WatchedRequest begin(Frame frame, ClientHttpRequest request, boolean asksForToken) {
+    private WatchedRequest begin(EffectFrame frame, ClientHttpRequest request, boolean asksForToken) {
         WatchedRequest watched = new WatchedRequest(
                 frame,
                 harmless,
@@ -145,7 +142,6 @@ record RequestFactories(CallStack calls, Harmless harmless) {
     }
 
     private static ClientHttpRequestFactory factoryOf(RestClient client) {
-        return (ClientHttpRequestFactory)
-                REST_CLIENT_FACTORY.require(client);
+        return (ClientHttpRequestFactory) REST_CLIENT_FACTORY.require(client);
     }
 }

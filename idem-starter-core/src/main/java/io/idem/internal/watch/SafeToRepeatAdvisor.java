@@ -2,8 +2,7 @@ package io.idem.internal.watch;
 
 import io.idem.IdempotencySetupException;
 import io.idem.SafeToRepeat;
-import io.idem.internal.effect.CallStack;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -20,12 +19,12 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 
-/** Stands outside all other advice of a {@link SafeToRepeat} method, so that its own transaction is covered too. */
+/** Stands outside all other advice of a {@link SafeToRepeat} method, so that the method's own transaction is covered too. */
 public final class SafeToRepeatAdvisor extends DefaultPointcutAdvisor {
 
     private static final long serialVersionUID = 1;
 
-    public SafeToRepeatAdvisor(CallStack calls, HttpClients clients) {
+    public SafeToRepeatAdvisor(EffectFrame.Source calls, HttpClients clients) {
         super(
                 new ComposablePointcut(new AnnotationMatchingPointcut(SafeToRepeat.class, true))
                         .union(new AnnotationMatchingPointcut(null, SafeToRepeat.class, true)),
@@ -33,15 +32,15 @@ public final class SafeToRepeatAdvisor extends DefaultPointcutAdvisor {
         setOrder(HIGHEST_PRECEDENCE + 1);
     }
 
-    private static @Nullable Object proceed(CallStack calls, MethodInvocation call) throws Throwable {
-        Frame frame = calls.top();
+    private static @Nullable Object proceed(EffectFrame.Source calls, MethodInvocation call) throws Throwable {
+        EffectFrame frame = calls.top();
         if (frame == null) {
             return call.proceed();
         }
         try {
-            return calls.runIn(frame.safeToRepeat(), call::proceed);
+            return frame.safeToRepeat().runInside(call::proceed);
         } catch (Throwable failure) {
-            // A time-out in here, of any client, leaves no doubt.
+            // The method may run again, so a time-out of any client inside the method leaves no doubt.
             frame.accountFor(failure);
             throw failure;
         }

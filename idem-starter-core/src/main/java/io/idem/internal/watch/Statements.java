@@ -1,9 +1,8 @@
 package io.idem.internal.watch;
 
 import io.idem.internal.config.Occasionally;
-import io.idem.internal.effect.CallStack;
 import io.idem.internal.effect.Effect;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.sql.KnownFunctions;
 import io.idem.internal.sql.Sql;
 import io.idem.internal.sql.Vendor;
@@ -15,17 +14,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.util.ConcurrentLruCache;
 
-/** What all watched connections share: the calls to report to, the statements that have been read, and the answers. */
+/** What all watched connections share: the calls to report to, the statements that have been read, and what is known of stored functions. */
 final class Statements {
 
     private static final Logger log = LoggerFactory.getLogger(Statements.class);
 
-    /** Longer ones are made for the occasion, and would only fill the cache. */
+    /** Longer statements are made for the occasion, and would only fill the cache. */
     private static final int LONGEST_CACHED = 8192;
 
     private record Text(String sql, Vendor vendor) {}
 
-    private final CallStack calls;
+    private final EffectFrame.Source calls;
     private final Harmless harmless;
     private final ConcurrentLruCache<Text, Sql> known = new ConcurrentLruCache<>(1024, this::parse);
     private final ConcurrentLruCache<Object, KnownFunctions> databases =
@@ -33,19 +32,20 @@ final class Statements {
     private final AtomicLong definitions = new AtomicLong();
     private final Occasionally lookUpWarning = new Occasionally();
 
-    Statements(CallStack calls, Harmless harmless) {
+    Statements(EffectFrame.Source calls, Harmless harmless) {
         this.calls = calls;
         this.harmless = harmless;
     }
 
     @Nullable
-    Frame frame() {
+    EffectFrame frame() {
         return calls.top();
     }
 
     @Nullable
     Object runHarmless(Body work) throws Throwable {
-        return calls.runHarmless(work);
+        EffectFrame frame = calls.top();
+        return frame == null ? work.run() : frame.harmless().runInside(work);
     }
 
     /** Leaves out the tables and functions that are safe to repeat. */
@@ -79,12 +79,12 @@ final class Statements {
         }
     }
 
-    /** False for a statement that is a write whatever its functions do, and whatever it reports. */
+    /** Returns false for a statement that is a write whatever its functions do, and whatever it reports. */
     static boolean dependsOnFunctions(Sql sql) {
         return sql.writes().isEmpty() || sql.reportsItsRows();
     }
 
-    /** Null for a read. */
+    /** Returns null for a read. */
     static Effect.@Nullable Name nameOfWrite(Sql sql, @Nullable String writingFunction) {
         String target = sql.writes().isEmpty() ? writingFunction : sql.writes().get(0);
         return target == null ? null : new Effect.Name("write to " + target, "idem.safe-to-repeat.tables=" + target);
@@ -95,7 +95,7 @@ final class Statements {
     }
 
     /** idem's own claim on MariaDB is a block, which runs as harmless work and does not commit. */
-    static boolean mayCommit(Sql sql, @Nullable Frame frame) {
+    static boolean mayCommit(Sql sql, @Nullable EffectFrame frame) {
         return sql.commit() == Sql.Commit.MAYBE_IN_BLOCK
                 ? frame == null || !frame.isHarmless()
                 : sql.commit() != Sql.Commit.NEVER;
@@ -105,7 +105,7 @@ final class Statements {
         failed(calls.top(), failure);
     }
 
-    static void failed(@Nullable Frame frame, Throwable failure) {
+    static void failed(@Nullable EffectFrame frame, Throwable failure) {
         if (frame != null) {
             frame.accountFor(failure);
             if (!frame.isHarmless()) {

@@ -1,27 +1,26 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.effect.CallStack;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.Workers;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import reactor.util.context.Context;
 
-/** Finds the guarded call whose work this thread does: a blocking call, or a reactive one that has scheduled it here. */
-record ThreadsFrame(CallStack calls, BeanFactory beans) {
+/** Finds the guarded call whose work this thread does: a blocking call, or a reactive call that has scheduled work here. */
+record ThreadsFrame(EffectFrame.Source calls, BeanFactory beans) {
 
     private static final boolean REACTOR = Proxies.isPresent("reactor.core.publisher.Mono");
 
-    /** Null outside a guarded call. */
+    /** Returns null outside a guarded call. */
     @Nullable
-    Frame find() {
-        Frame frame = calls.top();
+    EffectFrame find() {
+        EffectFrame frame = calls.top();
         return frame != null || !REACTOR ? frame : OnReactor.find(beans);
     }
 
-    /** A class of its own, so that the outer one loads without Reactor. */
+    /** This is a class of its own, so that the outer class loads without Reactor. */
     private static final class OnReactor {
-        static @Nullable Frame find(BeanFactory beans) {
+        static @Nullable EffectFrame find(BeanFactory beans) {
             return beans.getBean(Workers.class).trail.frameOf(Context.empty());
         }
     }

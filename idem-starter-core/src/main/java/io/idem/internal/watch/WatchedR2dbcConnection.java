@@ -1,7 +1,7 @@
 package io.idem.internal.watch;
 
 import io.idem.internal.effect.Effect;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.FollowedConnection;
 import io.idem.internal.reactive.Workers;
 import io.idem.internal.sql.KnownFunctions;
@@ -93,7 +93,7 @@ public final class WatchedR2dbcConnection implements Connection, Wrapped<Connect
     /** What goes through the driver's own object may write, and may commit. */
     Mono<Void> beforeUnseenWrite(String through) {
         return Mono.deferContextual(context -> {
-            Frame frame = workers.trail.frameOf(context);
+            EffectFrame frame = workers.trail.frameOf(context);
             return frame == null || frame.ignoresWrites()
                     ? followed.beforeStatement(null, true)
                     : followed.beforeStatement(followed.write(frame, Statements.nameOfUnseenWrite(through)), true);
@@ -139,7 +139,7 @@ public final class WatchedR2dbcConnection implements Connection, Wrapped<Connect
         Flux<Result> sent = Flux.defer(() -> Flux.<Result>from(execution.get()));
         Flux<Result> results = texts.stream().anyMatch(Sql::mayDefineFunction) ? defining(sent) : sent;
         return Flux.deferContextual(context -> {
-            Frame frame = workers.trail.frameOf(context);
+            EffectFrame frame = workers.trail.frameOf(context);
             if (frame == null) {
                 // A caller's statement may commit what a guarded call has written in the caller's transaction.
                 return followed.hasWrites()
@@ -163,7 +163,8 @@ public final class WatchedR2dbcConnection implements Connection, Wrapped<Connect
         return how == Execution.BATCH ? Sql.batchOf(parts) : parts.get(0);
     }
 
-    private Flux<Result> run(Frame frame, Sql sql, Execution how, @Nullable String function, Flux<Result> results) {
+    private Flux<Result> run(
+            EffectFrame frame, Sql sql, Execution how, @Nullable String function, Flux<Result> results) {
         Effect.Name name = frame.ignoresWrites() ? null : Statements.nameOfWrite(sql, function);
         FollowedConnection.Write write = name == null ? null : followed.write(frame, name);
         boolean countTells = sql.shape() == Sql.Shape.COUNTED && how == Execution.PLAIN && function == null;
@@ -239,7 +240,7 @@ public final class WatchedR2dbcConnection implements Connection, Wrapped<Connect
 
     private Mono<Void> step(Supplier<Publisher<Void>> step) {
         return Mono.deferContextual(context -> {
-            Frame frame = workers.trail.frameOf(context);
+            EffectFrame frame = workers.trail.frameOf(context);
             return workers.trail.runAsPartOf(
                     Mono.from(step.get()).doOnError(failure -> Statements.failed(frame, failure)), frame);
         });

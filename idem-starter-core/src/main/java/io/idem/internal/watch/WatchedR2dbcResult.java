@@ -1,7 +1,7 @@
 package io.idem.internal.watch;
 
 import io.idem.internal.effect.Effect;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.FollowedConnection;
 import io.idem.internal.reactive.Trail;
 import io.idem.internal.rules.DatabaseFailures;
@@ -28,7 +28,7 @@ record WatchedR2dbcResult(Result target, Outcome outcome) implements Result {
      */
     record Outcome(
             Trail trail,
-            Frame frame,
+            EffectFrame frame,
             R2dbcCatalog catalog,
             Sql sql,
             FollowedConnection.@Nullable Write write,

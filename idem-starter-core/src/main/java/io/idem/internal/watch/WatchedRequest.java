@@ -2,7 +2,7 @@ package io.idem.internal.watch;
 
 import io.idem.internal.delivery.Delivery;
 import io.idem.internal.effect.Effect;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,7 +17,7 @@ final class WatchedRequest {
 
     private static final Set<String> READS = Set.of("GET", "HEAD", "OPTIONS");
 
-    private final Frame frame;
+    private final EffectFrame frame;
     private final AtomicBoolean awaited = new AtomicBoolean();
 
     private final Delivery delivery = new Delivery();
@@ -26,7 +26,7 @@ final class WatchedRequest {
     private final @Nullable Effect effect;
 
     WatchedRequest(
-            Frame frame,
+            EffectFrame frame,
             Harmless harmless,
             String method,
             String url,

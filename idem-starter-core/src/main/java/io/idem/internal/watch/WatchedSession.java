@@ -1,7 +1,7 @@
 package io.idem.internal.watch;
 
 import io.idem.internal.effect.Effect;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.rules.Trace;
 import io.idem.internal.sql.Sql;
 import io.idem.internal.sql.Vendor;
@@ -43,8 +43,8 @@ final class WatchedSession {
         return countingFrame() != null;
     }
 
-    private @Nullable Frame countingFrame() {
-        Frame frame = statements.frame();
+    private @Nullable EffectFrame countingFrame() {
+        EffectFrame frame = statements.frame();
         return frame == null || frame.ignoresWrites() ? null : frame;
     }
 
@@ -58,7 +58,7 @@ final class WatchedSession {
 
     /** Notes the write of a statement that is held back for now. */
     void willRun(Sql sql) throws SQLException {
-        Frame frame = countingFrame();
+        EffectFrame frame = countingFrame();
         Effect.Name name = Statements.nameOfWrite(sql, null);
         if (frame != null && name != null && !connection.getAutoCommit()) {
             pending.add(frame, name);
@@ -68,7 +68,7 @@ final class WatchedSession {
     /** @param reportsNoRow is asked of the execution's result, for a plain update or delete */
     @Nullable
     Object run(Sql sql, Body execution, Predicate<@Nullable Object> reportsNoRow) throws Throwable {
-        Frame frame = countingFrame();
+        EffectFrame frame = countingFrame();
         String function = frame != null && Statements.dependsOnFunctions(sql) ? catalog.writingFunctionIn(sql) : null;
         Effect.Name name = Statements.nameOfWrite(sql, function);
         Predicate<@Nullable Object> wroteNothing =
@@ -139,7 +139,7 @@ final class WatchedSession {
 
     /** Counts writes of which idem will learn neither the time nor the outcome. Returns false if they are nobody's. */
     boolean writeUnseen(String through) throws SQLException {
-        Frame frame = countingFrame();
+        EffectFrame frame = countingFrame();
         if (frame == null) {
             return false;
         }
@@ -191,7 +191,7 @@ final class WatchedSession {
     }
 
     private void beforeCommit() {
-        Frame frame = statements.frame();
+        EffectFrame frame = statements.frame();
         if (frame != null) {
             frame.beforeCommit();
         }

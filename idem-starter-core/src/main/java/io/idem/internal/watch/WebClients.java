@@ -2,7 +2,7 @@ package io.idem.internal.watch;
 
 import io.idem.internal.delivery.DeliveringConnector;
 import io.idem.internal.delivery.Delivery;
-import io.idem.internal.effect.Frame;
+import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.reactive.Workers;
 import java.util.Optional;
 import org.springframework.web.reactive.function.client.ClientRequest;
@@ -30,11 +30,12 @@ record WebClients(Harmless harmless, Workers workers) {
         });
     }
 
-    /** A type of its own, so that Spring can load the outer one without WebFlux. */
+    /** This is a type of its own, so that Spring can load the outer type without WebFlux. */
     private record Filter(WebClients clients) implements ExchangeFilterFunction {
         @Override
         public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-            return Mono.deferContextual(context -> Optional.ofNullable(clients.workers.trail.frameOf(context))
+            return Mono.deferContextual(context -> Optional.<EffectFrame>ofNullable(
+                            clients.workers.trail.frameOf(context))
                     .map(frame ->
                             clients.workers.trail.runAsPartOf(clients.exchange(frame, context, request, next), frame))
                     .orElseGet(() -> next.exchange(request)));
@@ -42,7 +43,7 @@ record WebClients(Harmless harmless, Workers workers) {
     }
 
     private Mono<ClientResponse> exchange(
-            Frame frame, ContextView context, ClientRequest request, ExchangeFunction next) {
+            EffectFrame frame, ContextView context, ClientRequest request, ExchangeFunction next) {
         WatchedRequest watched = new WatchedRequest(
                 frame,
                 harmless,
@@ -54,7 +55,8 @@ record WebClients(Harmless harmless, Workers workers) {
                         ? workers.run(Workers.Line.ENDING, watched::begin)
                         : Mono.<Void>fromRunnable(watched::begin))
                 .then(Mono.defer(() -> next.exchange(request).doOnError(watched::failed)))
-                // The context of another request reaches this one if this one's answer is the other's body.
+                // The context of another request reaches this request if this request's answer is the other request's
+                // body.
                 .contextWrite(outer -> watched.delivery()
                         .map(delivery -> outer.put(Delivery.class, delivery))
                         .orElseGet(() -> outer.delete(Delivery.class)))
