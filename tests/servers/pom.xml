@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>idem-test-servers</artifactId>
-  <description>Real servers, a faulty network and child JVMs for tests.</description>
+  <description>Real servers, a faulty network, applications and child JVMs for tests.</description>
 
   <properties>
     <module.name>io.idem.testservers</module.name>
@@ -26,6 +26,12 @@
     <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
+    </dependency>
+    <dependency>
+      <!-- For RunningApplication. Each test module brings its own generation of Spring Boot. -->
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>com.h2database</groupId>

@@ -9,6 +9,7 @@ import io.idem.sample.provider.Provider;
 import io.idem.sample.provider.Signer;
 import io.idem.sample.stock.Products;
 import io.idem.testservers.Database;
+import io.idem.testservers.RunningApplication;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import jakarta.servlet.Filter;
@@ -29,7 +30,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.web.util.WebUtils;
 
 /** A running shop, on a free port. */
-public final class Shop implements AutoCloseable {
+public final class Shop extends RunningApplication {
 
     private static final Instant START = Instant.parse("2026-06-01T12:00:00Z");
     private static final AtomicInteger SERIAL = new AtomicInteger(1);
@@ -37,10 +38,8 @@ public final class Shop implements AutoCloseable {
     private static Shop shared;
     private static Shop secondNode;
 
-    private final ConfigurableApplicationContext context;
-
     private Shop(ConfigurableApplicationContext context) {
-        this.context = context;
+        super(context);
     }
 
     /** The shop on H2 that tests share. Each test takes its own buyers and products. */
@@ -104,16 +103,8 @@ public final class Shop implements AutoCloseable {
                 .payment();
     }
 
-    public int port() {
-        return context.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
-    }
-
     public String url(String path) {
         return "http://127.0.0.1:" + port() + path;
-    }
-
-    public <T> T bean(Class<T> type) {
-        return context.getBean(type);
     }
 
     public JdbcClient.StatementSpec sql(String sql, Object... parameters) {
@@ -184,10 +175,5 @@ public final class Shop implements AutoCloseable {
                 {"payment":"%s","order":"%s","cents":1000,"status":"%s","sentAt":"%s"}""".formatted(payment, order, status, Instant.now());
         String signature = bean(Signer.class).sign(body.getBytes(StandardCharsets.UTF_8));
         return as("").post("/callbacks/payment", body, Signer.HEADER, signature);
-    }
-
-    @Override
-    public void close() {
-        context.close();
     }
 }

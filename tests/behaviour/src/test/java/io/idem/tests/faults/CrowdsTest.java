@@ -14,12 +14,14 @@ import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
 import io.idem.testservers.ChildJvm;
+import io.idem.testservers.ChildNodes;
 import io.idem.testservers.Ports;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -46,13 +48,13 @@ class CrowdsTest {
 
     @BeforeAll
     static void start() {
+        Map<String, String> settings = new HashMap<>(Setup.BOTH.fresh());
+        settings.put("server.port", String.valueOf(port));
         application = ChildJvm.start(
                 Application.class,
                 List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError"),
-                Stream.concat(Setup.BOTH.fresh().entrySet().stream(), Stream.of(Map.entry("server.port", "" + port)))
-                        .flatMap(setting -> Stream.of(setting.getKey(), setting.getValue()))
-                        .toList());
-        application.awaitLine("ready for requests");
+                ChildNodes.argumentsFor(settings));
+        ChildNodes.awaitPort(application);
     }
 
     @AfterAll
@@ -161,12 +163,7 @@ class CrowdsTest {
         private Effects effects;
 
         public static void main(String[] arguments) {
-            Node.Builder node = Node.on(Map.of());
-            for (int i = 0; i < arguments.length; i += 2) {
-                node.with(arguments[i], arguments[i + 1]);
-            }
-            node.start(Application.class);
-            System.out.println("ready for requests");
+            ChildNodes.announce(Node.on(ChildNodes.settingsIn(arguments)).start(Application.class));
         }
 
         @PostMapping("/order")

@@ -10,6 +10,7 @@ import io.idem.tests.support.Pause;
 import io.idem.tests.support.Reply;
 import io.idem.tests.support.Request;
 import io.idem.testservers.ChildJvm;
+import io.idem.testservers.ChildNodes;
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
@@ -27,11 +28,10 @@ import org.springframework.web.bind.annotation.RestController;
 /** The bank in a JVM of its own. */
 public record Remote(ChildJvm jvm, int port) implements AutoCloseable {
 
-    private static final String READY = "Listening on ";
     private static final List<String> SMALL = List.of("-Xmx192m", "-XX:+UseSerialGC");
 
     public static Remote start(Map<String, String> properties, Class<?>... more) {
-        return of(ChildJvm.start(Main.class, SMALL, arguments(withSources(properties, more))));
+        return of(ChildJvm.start(Main.class, SMALL, ChildNodes.argumentsFor(withSources(properties, more))));
     }
 
     private static Map<String, String> withSources(Map<String, String> properties, Class<?>... more) {
@@ -46,7 +46,8 @@ public record Remote(ChildJvm jvm, int port) implements AutoCloseable {
         Map<String, String> properties = withSources(settings, more);
         String classPath = Stream.concat(Stream.of(releasedJars(version) + "/*"), classPathWithoutStarters())
                 .collect(Collectors.joining(File.pathSeparator));
-        return of(ChildJvm.start(Main.class, List.of("-Xmx128m", "-cp", classPath), arguments(properties)));
+        return of(
+                ChildJvm.start(Main.class, List.of("-Xmx128m", "-cp", classPath), ChildNodes.argumentsFor(properties)));
     }
 
     public static String releasedJars(String version) throws IOException {
@@ -66,17 +67,11 @@ public record Remote(ChildJvm jvm, int port) implements AutoCloseable {
     static Remote startElsewhere(Map<String, String> properties, Duration clockOffset, String zone) {
         List<String> options = Stream.concat(SMALL.stream(), Stream.of("-Duser.timezone=" + zone))
                 .toList();
-        return of(ChildJvm.startWithClockOffBy(clockOffset, Main.class, options, arguments(properties)));
+        return of(ChildJvm.startWithClockOffBy(clockOffset, Main.class, options, ChildNodes.argumentsFor(properties)));
     }
 
     private static Remote of(ChildJvm jvm) {
-        return new Remote(jvm, Integer.parseInt(jvm.awaitLine(READY).substring(READY.length())));
-    }
-
-    private static List<String> arguments(Map<String, String> properties) {
-        return properties.entrySet().stream()
-                .flatMap(entry -> Stream.of(entry.getKey(), entry.getValue()))
-                .toList();
+        return new Remote(jvm, ChildNodes.awaitPort(jvm));
     }
 
     public Request post(String path, String key) {
@@ -109,13 +104,10 @@ public record Remote(ChildJvm jvm, int port) implements AutoCloseable {
         private final Map<String, Pause> pauses = new ConcurrentHashMap<>();
 
         public static void main(String[] arguments) {
-            Node.Builder node = Node.on(Map.of("server.shutdown", "graceful"));
-            for (int i = 0; i < arguments.length; i += 2) {
-                node.with(arguments[i], arguments[i + 1]);
-            }
+            Node.Builder node = Node.on(Map.of("server.shutdown", "graceful")).with(ChildNodes.settingsIn(arguments));
             Rig rig = Rig.start(node, Main.class);
             Runtime.getRuntime().addShutdownHook(new Thread(rig::close));
-            System.out.println(READY + rig.node().port());
+            ChildNodes.announce(rig.node());
         }
 
         @PostMapping("/pauses/{point}")

@@ -3,21 +3,20 @@ package io.idem.tests.support;
 import static org.awaitility.Awaitility.await;
 
 import io.idem.testservers.RedisServer;
+import io.idem.testservers.RunningApplication;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Import;
 
 /** A Spring Boot application in this JVM, made of the given beans and {@link Effects}. */
-public final class Node implements AutoCloseable {
+public final class Node extends RunningApplication {
 
     /** Libraries on the tests' class path that a node has only if it asks for them, by their names in Boot 3 and 4. */
     public enum Extra {
@@ -45,10 +44,8 @@ public final class Node implements AutoCloseable {
         }
     }
 
-    private final ConfigurableApplicationContext context;
-
     private Node(ConfigurableApplicationContext context) {
-        this.context = context;
+        super(context);
     }
 
     public static Builder on(Setup setup) {
@@ -59,14 +56,6 @@ public final class Node implements AutoCloseable {
         return new Builder().with(stores);
     }
 
-    public <T> T bean(Class<T> type) {
-        return context.getBean(type);
-    }
-
-    public ConfigurableApplicationContext context() {
-        return context;
-    }
-
     /** How many rows with this name the business table has. */
     public int effects(String name) {
         return bean(Effects.class).count(name);
@@ -74,7 +63,7 @@ public final class Node implements AutoCloseable {
 
     /** With the shared Redis before the table, waits until every claim there has become a copy, or has gone. */
     public void awaitCopies() {
-        awaitCopies(RedisServer.shared(), context.getEnvironment().getRequiredProperty("idem.redis.key-prefix"));
+        awaitCopies(RedisServer.shared(), context().getEnvironment().getRequiredProperty("idem.redis.key-prefix"));
     }
 
     public static void awaitCopies(RedisServer server, String prefix) {
@@ -87,26 +76,13 @@ public final class Node implements AutoCloseable {
                 """, "0", prefix).equals("0"));
     }
 
-    public int port() {
-        return context.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
-    }
-
     public Request post(String path) {
         return Request.post(port(), path);
-    }
-
-    @Override
-    public void close() {
-        context.close();
     }
 
     public static final class Builder {
 
         private final Map<String, Object> properties = new HashMap<>(Map.of(
-                "server.port", "0",
-                "server.address", "127.0.0.1",
-                "server.shutdown", "immediate",
-                "spring.application.name", "tests",
                 "spring.data.jpa.repositories.enabled", "false",
                 "spring.data.redis.repositories.enabled", "false",
                 "spring.datasource.hikari.minimum-idle", "1",
@@ -142,11 +118,8 @@ public final class Node implements AutoCloseable {
                             .map(name ->
                                     name.startsWith("org.") ? name : "org.springframework.boot.autoconfigure." + name)
                             .toList());
-            return new Node(new SpringApplicationBuilder(Application.class)
-                    .sources(beans)
+            return new Node(builder(Application.class, beans)
                     .web(web)
-                    .bannerMode(Banner.Mode.OFF)
-                    .registerShutdownHook(false)
                     .properties(properties)
                     .run());
         }

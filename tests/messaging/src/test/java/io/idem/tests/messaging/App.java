@@ -8,6 +8,7 @@ import io.idem.Idempotency;
 import io.idem.IdempotencyRecord;
 import io.idem.IdempotencyRecords;
 import io.idem.testservers.ChildJvm;
+import io.idem.testservers.RunningApplication;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -23,10 +24,14 @@ import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.CannotGetJdbcConnectionException;
 
 /** A Spring Boot application, made of the given beans and a {@link Ledger}. */
-record App(ConfigurableApplicationContext context) implements AutoCloseable {
+final class App extends RunningApplication {
+
+    private App(ConfigurableApplicationContext context) {
+        super(context);
+    }
 
     static App start(Map<String, String> settings, Class<?>... beans) {
-        return new App(builder(beans).run(arguments(settings).toArray(String[]::new)));
+        return new App(builder(Base.class, beans).run(arguments(settings).toArray(String[]::new)));
     }
 
     /** Starts the application in a JVM of its own, with the settings as system properties. */
@@ -39,7 +44,7 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
     }
 
     public static void main(String[] beans) throws ClassNotFoundException {
-        SpringApplicationBuilder application = builder();
+        SpringApplicationBuilder application = builder(Base.class);
         for (String bean : beans) {
             application.sources(Class.forName(bean));
         }
@@ -60,10 +65,6 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
                 .pollInterval(Duration.ofMillis(30))
                 .ignoreException(CannotGetJdbcConnectionException.class)
                 .until(condition);
-    }
-
-    <T> T bean(Class<T> type) {
-        return context.getBean(type);
     }
 
     int credits(PaymentReceived event) {
@@ -111,15 +112,6 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
         return bean(IdempotencyRecords.class)
                 .find("payment-received", event.paymentId(), null)
                 .orElseThrow();
-    }
-
-    @Override
-    public void close() {
-        context.close();
-    }
-
-    private static SpringApplicationBuilder builder(Class<?>... beans) {
-        return new SpringApplicationBuilder(Base.class).sources(beans).registerShutdownHook(false);
     }
 
     private static List<String> arguments(Map<String, String> settings) {

@@ -4,11 +4,12 @@ import static org.awaitility.Awaitility.await;
 
 import io.idem.tests.support.Reply;
 import io.idem.tests.support.Request;
+import io.idem.testservers.ChildNodes;
+import io.idem.testservers.RunningApplication;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -16,23 +17,17 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.util.ClassUtils;
 
-/** A running node. */
-record App(ConfigurableApplicationContext context) implements AutoCloseable {
+/** A node that runs on the web stack of one {@link Driver}. */
+final class App extends RunningApplication {
 
-    static final String READY = "Listening on ";
+    private App(ConfigurableApplicationContext context) {
+        super(context);
+    }
 
     static App start(Driver driver, Map<String, String> settings, Class<?>... beans) {
-        SpringApplicationBuilder builder = new SpringApplicationBuilder(Application.class)
-                .sources(beans)
+        SpringApplicationBuilder builder = builder(Application.class, beans)
                 .web(driver == Driver.WEBFLUX ? WebApplicationType.REACTIVE : WebApplicationType.SERVLET)
-                .bannerMode(Banner.Mode.OFF)
-                .registerShutdownHook(false)
-                .properties(
-                        "server.port=0",
-                        "server.address=127.0.0.1",
-                        "server.shutdown=immediate",
-                        "spring.application.name=tests",
-                        "spring.reactor.netty.shutdown-quiet-period=0s")
+                .properties("spring.reactor.netty.shutdown-quiet-period=0s")
                 .properties(Map.<String, Object>copyOf(settings));
         if (driver == Driver.WEBFLUX) {
             // Spring Boot would prefer the Tomcat that the other drivers need.
@@ -50,23 +45,12 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
     /** Starts a node with the scripted handlers, in a JVM of its own. The driver is followed by settings and their values. */
     public static void main(String[] arguments) {
         Driver driver = Driver.valueOf(arguments[0]);
-        Map<String, String> settings = new HashMap<>();
-        for (int i = 1; i < arguments.length; i += 2) {
-            settings.put(arguments[i], arguments[i + 1]);
-        }
-        System.out.println(READY + start(driver, settings, handlersOf(driver)).port());
+        Map<String, String> settings = ChildNodes.settingsIn(Arrays.copyOfRange(arguments, 1, arguments.length));
+        ChildNodes.announce(start(driver, settings, handlersOf(driver)));
     }
 
     static Class<?> handlersOf(Driver driver) {
         return driver == Driver.BLOCKING ? BlockingHandlers.class : ReactiveHandlers.class;
-    }
-
-    <T> T bean(Class<T> type) {
-        return context.getBean(type);
-    }
-
-    int port() {
-        return context.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
     }
 
     Request post(String path) {
@@ -83,11 +67,6 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
                 .pollDelay(Duration.ZERO)
                 .pollInSameThread()
                 .until(request::send, reply -> reply.header("Retry-After").isEmpty());
-    }
-
-    @Override
-    public void close() {
-        context.close();
     }
 
     @EnableAutoConfiguration

@@ -11,6 +11,7 @@ import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
 import io.idem.testservers.ChildJvm;
+import io.idem.testservers.ChildNodes;
 import io.idem.testservers.RedisServer;
 import io.idem.testservers.TcpProxy;
 import io.idem.testservers.Trigger;
@@ -236,10 +237,10 @@ class FaultsTest {
 
         static Child start(Site site, Driver driver) {
             List<String> arguments = new ArrayList<>(List.of(driver.name()));
-            site.settingsOf(driver).forEach((name, value) -> arguments.addAll(List.of(name, value)));
+            arguments.addAll(ChildNodes.argumentsFor(site.settingsOf(driver)));
             ChildJvm jvm =
                     ChildJvm.start(App.class, List.of("-Xmx256m", "-XX:+UseSerialGC", "-Dchild=true"), arguments);
-            return new Child(jvm, Integer.parseInt(jvm.awaitLine(App.READY).substring(App.READY.length())));
+            return new Child(jvm, ChildNodes.awaitPort(jvm));
         }
 
         Map<Script, CompletableFuture<Reply>> sendUntilHanging(Map<Script, String> paths) {
