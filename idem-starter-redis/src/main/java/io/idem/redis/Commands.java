@@ -5,7 +5,6 @@ import io.idem.spi.StoreException;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,7 +31,7 @@ final class Commands {
         return send(link -> {
             // Not before there is a link, since a new one may need more.
             int replicas = script.writes() ? replication.replicasFor(call.key()) : 0;
-            Link.Reply reply = orWithText(() -> link.eval(call, replicas), () -> link.eval(call.withText(), replicas));
+            Link.Reply reply = evalOn(link, call, replicas);
             if (reply.confirmed() < replicas && script.hasWritten(reply.values())) {
                 throw StoreException.unanswered(
                         "No replica has confirmed idem's write", new TimeoutException("WAIT " + replicas));
@@ -41,22 +40,15 @@ final class Commands {
         });
     }
 
-    /** For writes that no replica need confirm. */
-    void evalAll(List<Link.Call> calls) {
-        send(link -> orWithText(
-                () -> link.evalAll(calls),
-                () -> link.evalAll(calls.stream().map(Link.Call::withText).toList())));
-    }
-
-    private static <T> T orWithText(Supplier<T> byDigest, Supplier<T> withText) {
+    private static Link.Reply evalOn(Link link, Link.Call call, int replicas) {
         try {
-            return byDigest.get();
+            return link.eval(call, replicas);
         } catch (StoreException e) {
             if (!Replies.isRefusal(e, "NOSCRIPT")) {
                 throw e;
             }
             // After a restart, a failover or SCRIPT FLUSH. This also caches the script again.
-            return withText.get();
+            return link.eval(call.withText(), replicas);
         }
     }
 

@@ -15,17 +15,10 @@ import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.NestedMultiOutput;
-import io.lettuce.core.protocol.AsyncCommand;
-import io.lettuce.core.protocol.Command;
-import io.lettuce.core.protocol.CommandArgs;
-import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -124,31 +117,6 @@ final class LettuceLink implements Link {
         long confirmed = call.script().hasWritten(values) ? server.confirmations(replicas) : 0;
         // On a new connection, WAIT speaks of no write, and maybe of another server.
         return new Reply(values, server.breaks() == breaks ? confirmed : 0);
-    }
-
-    /** Sends all the calls in one write to the socket. */
-    @Override
-    public List<List<Object>> evalAll(List<Call> calls) {
-        List<AsyncCommand<byte[], byte[], List<Object>>> batch = new ArrayList<>(calls.size());
-        for (Call call : calls) {
-            CommandArgs<byte[], byte[]> words = new CommandArgs<>(ByteArrayCodec.INSTANCE)
-                    .add(call.byDigest() ? call.script().sha1 : call.script().text)
-                    .add(call.keys().length)
-                    .addKeys(call.keys())
-                    .addValues(call.arguments());
-            batch.add(new AsyncCommand<>(new Command<>(
-                    call.byDigest() ? CommandType.EVALSHA : CommandType.EVAL,
-                    new NestedMultiOutput<>(ByteArrayCodec.INSTANCE),
-                    words)));
-        }
-        connection.dispatch(batch);
-        try {
-            Replies.await(CompletableFuture.allOf(batch.toArray(CompletableFuture<?>[]::new)), timeout);
-            return batch.stream().map(CompletableFuture::join).toList();
-        } finally {
-            // Cancelled commands are not sent again after a reconnect.
-            batch.forEach(command -> command.cancel(true));
-        }
     }
 
     private List<Object> send(RedisClusterAsyncCommands<byte[], byte[]> to, Call call) {

@@ -75,11 +75,6 @@ interface Link {
     /** With replicas to wait for, {@code WAIT} follows on the same connection, as Redis requires. */
     Reply eval(Call call, int replicas);
 
-    /** Sends the calls together, where the client can. */
-    default List<List<Object>> evalAll(List<Call> calls) {
-        return calls.stream().map(call -> eval(call, 0).values()).toList();
-    }
-
     List<Master> masters();
 
     /** Whether Sentinel chooses the master. */

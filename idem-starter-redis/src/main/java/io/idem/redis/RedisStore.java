@@ -13,7 +13,6 @@ import io.idem.spi.StoredRecord;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -94,16 +93,8 @@ final class RedisStore implements RecordCache, AutoCloseable {
     }
 
     @Override
-    public void keepCopies(List<Copy> copies) {
-        List<Link.Call> calls = new ArrayList<>(copies.size());
-        for (Copy copy : copies) {
-            calls.add(new Link.Call(
-                    Script.COMPLETE,
-                    true,
-                    new byte[][] {key(copy.claim().id())},
-                    completion(copy.claim(), copy.result(), YES)));
-        }
-        redis.evalAll(calls);
+    public void keepCopy(Claim claim, @Nullable Bytes result) {
+        write(Script.COMPLETE, claim.id(), completion(claim, result, YES));
     }
 
     @Override

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.idem.internal.store.RecordCache;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.Label;
@@ -145,8 +144,7 @@ class RedisStoreTest {
                             record -> record.readAt().isAfter(record.createdAt().plusMillis(200)));
 
             RedisServer.shared().command("SCRIPT", "FLUSH");
-            store().keepCopies(List.of(
-                    new RecordCache.Copy(claim.under(Bytes.of(new byte[1])), id), new RecordCache.Copy(claim, id)));
+            store().keepCopy(claim, id);
 
             StoredRecord copy = store().find(id).orElseThrow();
             assertThat(copy.result()).isEqualTo(id);

@@ -103,7 +103,6 @@ class DatabasesTest {
             Reply usual = callback.send().is("200");
             Reply anna = callback.header("X-Database", "anna").send().is("200");
 
-            node.awaitCopies();
             assertThat(annas.update("DELETE FROM idem_record WHERE idem_key = '1001'"))
                     .isOne();
             callback.header("X-Database", "anna").send().replays(anna);

@@ -160,7 +160,6 @@ class StoredResultsTest {
     private static String everythingStored(Node node, Setup setup) {
         List<Object> values = new ArrayList<>();
         if (setup.hasTable()) {
-            node.awaitCopies();
             node.bean(JdbcTemplate.class)
                     .queryForList("SELECT * FROM idem_record")
                     .forEach(row -> values.addAll(row.values()));

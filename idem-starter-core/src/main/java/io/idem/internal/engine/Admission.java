@@ -202,12 +202,6 @@ final class Admission {
         }
     }
 
-    void expectFullerResult() {
-        if (redis != null) {
-            redis.waitForCopies();
-        }
-    }
-
     /**
      * Leaves Redis once the record is settled, and the lock once the outermost transaction has ended as well.
      *

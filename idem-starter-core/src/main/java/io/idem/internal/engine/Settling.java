@@ -66,9 +66,6 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         Note note = standing == null ? null : noteOf(standing);
         Settlement settlement =
                 note == null ? run.earlier.closing(fate, last.result()) : new Settlement(fate, last.result(), note);
-        if (last.fullerResult() != null) {
-            admission.expectFullerResult();
-        }
         boolean done = write(settlement);
 
         if (fate == Fate.DONE && run.hasBegunWork()) {

@@ -7,8 +7,6 @@ import io.idem.spi.ClaimResult;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,8 +15,8 @@ import org.slf4j.LoggerFactory;
  * One attempt's use of the Redis before a table. Redis answers repeats and stops concurrent ones; whatever it lets
  * through, the table decides. So no failure of Redis is ever passed on, and no run rests on it.
  *
- * <p>A quick call answers before its copy has arrived, so a claim in Redis does not show that its call still runs. A slow
- * call says so in its claim, and then waits for its copy. Only such a claim stops a repeat.
+ * <p>A claim in Redis may outlast its call, for example when the copy was lost. So a claim stops a repeat only once its call
+ * has turned out to be slow, and has said so in a note. The table answers the repeats of a quick call.
  */
 public final class RedisShortcut {
 
@@ -29,16 +27,9 @@ public final class RedisShortcut {
     /** The note in a slow call's claim. It is part of the stored format. */
     private static final Bytes STILL_RUNS = Bytes.of(new byte[] {'S'});
 
-    private enum Pace {
-        UNDECIDED,
-        QUICK,
-        SLOW
-    }
-
     private final RecordCache redis;
     private final Upkeep upkeep;
     private final Claim claim;
-    private final AtomicReference<Pace> pace = new AtomicReference<>(Pace.UNDECIDED);
 
     /** Set while the attempt has, or may have, a claim in Redis. */
     private volatile Upkeep.@Nullable Renewal renewal;
@@ -75,9 +66,7 @@ public final class RedisShortcut {
             }
         }
         renewal = upkeep.keepRenewing(SLOW, () -> {
-            if (settlesOn(Pace.SLOW)) {
-                tolerating(() -> redis.renew(claim.withNote(STILL_RUNS)));
-            }
+            tolerating(() -> redis.renew(claim.withNote(STILL_RUNS)));
             return true;
         });
         return null;
@@ -89,25 +78,17 @@ public final class RedisShortcut {
             return;
         }
         Duration ttl = original.retention().compareTo(redis.copyTtl()) < 0 ? original.retention() : redis.copyTtl();
-        RecordCache.Copy copy = new RecordCache.Copy(
-                new Claim(
-                        claim.id(),
-                        claim.owner(),
-                        original.fingerprint(),
-                        original.audience(),
-                        original.label(),
-                        claim.lease(),
-                        ttl),
-                result);
-        if ((settlesOn(Pace.QUICK) && upkeep.copies().offer(redis, copy))
-                || tolerating(() -> redis.keepCopies(List.of(copy)))) {
+        Claim copy = new Claim(
+                claim.id(),
+                claim.owner(),
+                original.fingerprint(),
+                original.audience(),
+                original.label(),
+                claim.lease(),
+                ttl);
+        if (tolerating(() -> redis.keepCopy(copy, result))) {
             copied = true;
         }
-    }
-
-    /** For a result that a fuller one may replace: once its caller has seen that, Redis must not have the first. */
-    public void waitForCopies() {
-        settlesOn(Pace.SLOW);
     }
 
     /** Copies another call's record, which the attempt has met in the table. */
@@ -128,11 +109,6 @@ public final class RedisShortcut {
         if (!copied && !tolerating(() -> redis.release(claim.id(), claim.owner()))) {
             upkeep.cacheCleanUps().undo("", () -> redis.release(claim.id(), claim.owner()));
         }
-    }
-
-    /** The call's end and the timer race, and the first one decides. */
-    private boolean settlesOn(Pace wanted) {
-        return pace.compareAndSet(Pace.UNDECIDED, wanted) || pace.get() == wanted;
     }
 
     /** Returns whether Redis has answered. */

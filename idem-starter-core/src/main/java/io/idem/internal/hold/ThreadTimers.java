@@ -5,7 +5,6 @@ import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
@@ -17,7 +16,6 @@ final class ThreadTimers implements Timers {
 
     private final ScheduledThreadPoolExecutor timer = pool(1, "idem-upkeep-");
     private final ScheduledThreadPoolExecutor renewers = pool(RENEWAL_THREADS, "idem-renewal-");
-    private final ScheduledThreadPoolExecutor copier = pool(1, "idem-copy-");
 
     /** At most one thread for each database that has writes waiting. They end when idle. */
     private final ExecutorService retriers = Executors.newCachedThreadPool(Daemons.named("idem-backlog-"));
@@ -25,7 +23,6 @@ final class ThreadTimers implements Timers {
     ThreadTimers() {
         renewers.setKeepAliveTime(1, TimeUnit.MINUTES);
         renewers.allowCoreThreadTimeOut(true);
-        copier.prestartCoreThread();
     }
 
     @Override
@@ -49,21 +46,10 @@ final class ThreadTimers implements Timers {
     }
 
     @Override
-    public boolean sendCopies(Duration delay, Runnable task) {
-        try {
-            var unused = copier.schedule(task, delay.toNanos(), TimeUnit.NANOSECONDS);
-            return true;
-        } catch (RejectedExecutionException closed) {
-            return false;
-        }
-    }
-
-    @Override
     public void close() {
         timer.shutdownNow();
         renewers.shutdownNow();
         retriers.shutdownNow();
-        copier.shutdownNow();
     }
 
     private static ScheduledThreadPoolExecutor pool(int threads, String name) {

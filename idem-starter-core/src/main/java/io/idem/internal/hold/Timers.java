@@ -18,13 +18,6 @@ public interface Timers extends AutoCloseable {
     /** Runs the retries of writes that a store did not take. */
     Executor retriers();
 
-    /**
-     * Runs a task that sends copies to Redis, after the delay and after the tasks before it.
-     *
-     * @return false if the timers are closed
-     */
-    boolean sendCopies(Duration delay, Runnable task);
-
     @Override
     void close();
 }

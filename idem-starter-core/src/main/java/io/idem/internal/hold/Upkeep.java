@@ -31,7 +31,6 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
 
     private final AtomicLong renewalCount = new AtomicLong();
     private final Timers timers;
-    private final Copies copies;
     private volatile boolean running;
 
     public Upkeep(Duration lease, Backlog backlog) {
@@ -42,7 +41,6 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
         this.backlog = backlog;
         this.lease = lease;
         this.timers = timers;
-        this.copies = new Copies(timers);
         // One sweep for all leases, so that a short call costs no timer.
         Duration sweepPeriod = Collections.min(List.of(lease.dividedBy(12), LONGEST_SWEEP_PERIOD));
         timers.repeat(sweepPeriod, () -> renewals.values().forEach(Renewal::startIfDue));
@@ -61,10 +59,6 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
     /** Claims left in a failing Redis. They have a backlog of their own, so that they crowd out no completion. */
     Backlog cacheCleanUps() {
         return cacheCleanUps;
-    }
-
-    Copies copies() {
-        return copies;
     }
 
     /** Runs the step every third of a lease, until it returns false or the renewal is stopped. */

@@ -16,7 +16,7 @@ public final class StoreTimings {
 
     /** The steps' names, by the methods that take them. */
     private static final Map<String, String> STEPS =
-            new HashMap<>(Map.of("reserve", "claim", "insertReserved", "complete", "keepCopies", "keepCopy"));
+            new HashMap<>(Map.of("reserve", "claim", "insertReserved", "complete"));
 
     static {
         Stream.of(
@@ -28,6 +28,7 @@ public final class StoreTimings {
                         "find",
                         "holdForCommit",
                         "putToken",
+                        "keepCopy",
                         "completeAheadOfResult")
                 .forEach(step -> STEPS.put(step, step));
     }

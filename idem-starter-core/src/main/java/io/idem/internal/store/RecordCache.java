@@ -5,14 +5,10 @@ import io.idem.spi.Claim;
 import io.idem.spi.SearchableStore;
 import io.idem.spi.TokenStore;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A store that can also stand before a table. */
 public interface RecordCache extends SearchableStore, TokenStore {
-
-    /** A result that the table has committed, under the claim in Redis that it replaces. */
-    record Copy(Claim claim, @Nullable Bytes result) {}
 
     /** False while it is known to fail. Never waits. */
     boolean isAvailable();
@@ -21,10 +17,10 @@ public interface RecordCache extends SearchableStore, TokenStore {
     Duration copyTtl();
 
     /**
-     * Completes each owner's record as a copy. Its retention counts from the claim, which came before the table was
-     * asked, so that a slow write cannot make the copy outlive the original.
+     * Completes the owner's record as a copy of a result that the table has committed. Its retention counts from the claim,
+     * which came before the table was asked, so that a slow write cannot make the copy outlive the original.
      */
-    void keepCopies(List<Copy> copies);
+    void keepCopy(Claim claim, @Nullable Bytes result);
 
     /** Deletes whatever is under the id. */
     void evict(Bytes id);

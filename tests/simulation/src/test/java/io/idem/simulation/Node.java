@@ -37,7 +37,7 @@ final class Node {
             "reserve",
             "insertReserved",
             "holdForCommit",
-            "keepCopies",
+            "keepCopy",
             "evict");
 
     final CallStack calls = new CallStack();

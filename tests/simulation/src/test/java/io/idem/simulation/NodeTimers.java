@@ -11,16 +11,12 @@ final class NodeTimers implements Timers {
 
     private final Clock clock;
     private final List<Runnable> repeated = new ArrayList<>();
-    private final List<Runnable> copies = new ArrayList<>();
 
     NodeTimers(Clock clock) {
         this.clock = clock;
     }
 
     void tick() {
-        while (!copies.isEmpty()) {
-            copies.remove(0).run();
-        }
         repeated.forEach(Runnable::run);
     }
 
@@ -42,11 +38,6 @@ final class NodeTimers implements Timers {
     @Override
     public Executor retriers() {
         return Runnable::run;
-    }
-
-    @Override
-    public boolean sendCopies(Duration delay, Runnable task) {
-        return copies.add(task);
     }
 
     @Override

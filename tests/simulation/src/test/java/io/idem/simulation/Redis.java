@@ -7,7 +7,6 @@ import io.idem.spi.StoredRecord;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 
 /** Redis, alone or as a cache. */
@@ -39,13 +38,11 @@ final class Redis extends Rows implements RecordCache {
     }
 
     @Override
-    public void keepCopies(List<Copy> copies) {
-        for (Copy copy : copies) {
-            find(copy.claim().id()).ifPresent(own -> {
-                Duration left = copy.claim().retention().minus(Duration.between(own.createdAt(), clock.now()));
-                complete(copy.claim().withRetention(left), copy.result());
-            });
-        }
+    public void keepCopy(Claim claim, Bytes result) {
+        find(claim.id()).ifPresent(own -> {
+            Duration left = claim.retention().minus(Duration.between(own.createdAt(), clock.now()));
+            complete(claim.withRetention(left), result);
+        });
     }
 
     /** Unlike the table, Redis writes a record's facts anew. A copy relies on that. */

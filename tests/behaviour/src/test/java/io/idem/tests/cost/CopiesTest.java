@@ -5,20 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.idem.IdempotencyException.InFlight;
-import io.idem.IdempotencyRecords;
 import io.idem.Idempotent;
-import io.idem.internal.store.RecordCache;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Reply;
 import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
 import io.idem.tests.support.Threads;
-import io.idem.testservers.RedisServer;
-import io.idem.testservers.TcpProxy;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.web.error.ErrorAttributeOptions;
@@ -34,41 +29,15 @@ import org.springframework.web.context.request.WebRequest;
 class CopiesTest {
 
     @Test
-    void aQuickCallAnswersBeforeItsCopyHasArrivedAndAnotherNodeReplaysItAllTheSame() {
+    void aQuickCallsCopyIsThereWhenItAnswers() {
         Map<String, String> stores = Setup.BOTH.fresh();
-        RedisServer redis = RedisServer.shared();
-        try (TcpProxy proxy = TcpProxy.to(redis.host(), redis.port());
-                Node node = Node.on(stores)
-                        .with(redis.propertiesVia(proxy))
-                        .withoutWeb()
-                        .start(Shop.class);
-                Node other = counted(stores)) {
-            // Again, if a busy machine has made the call a slow one.
-            await().atMost(Duration.ofMinutes(1))
-                    .pollInSameThread()
-                    .ignoreException(InFlight.class)
-                    .untilAsserted(() -> {
-                        String key = Keys.fresh();
-                        String answer;
-                        try {
-                            answer = node.bean(Shop.class).order(key, proxy::hold);
+        try (Node node = counted(stores)) {
+            String key = Keys.fresh();
+            String answer = node.bean(Shop.class).order(key, () -> {});
+            node.bean(SqlCounter.class).take();
 
-                            assertThat(node.bean(RecordCache.class).isAvailable())
-                                    .as("no time-out has passed")
-                                    .isTrue();
-                            other.bean(SqlCounter.class).take();
-                            assertThat(other.bean(Shop.class).order(key, () -> {}))
-                                    .isEqualTo(answer);
-                            assertThat(other.bean(SqlCounter.class).take().connections())
-                                    .isOne();
-                        } finally {
-                            proxy.resume();
-                        }
-                        awaitWithoutConnection(
-                                other,
-                                () -> assertThat(other.bean(Shop.class).order(key, () -> {}))
-                                        .isEqualTo(answer));
-                    });
+            assertThat(node.bean(Shop.class).order(key, () -> {})).isEqualTo(answer);
+            assertThat(node.bean(SqlCounter.class).take().connections()).isZero();
         }
     }
 
@@ -95,39 +64,12 @@ class CopiesTest {
     }
 
     @Test
-    void aCopyThatArrivesAfterItsRecordWasFreedIsNotKept() {
-        Map<String, String> stores = Setup.BOTH.fresh();
-        RedisServer redis = RedisServer.shared();
-        try (TcpProxy proxy = TcpProxy.to(redis.host(), redis.port());
-                Node node = Node.on(stores)
-                        .with(redis.propertiesVia(proxy))
-                        .withoutWeb()
-                        .start(Shop.class);
-                Node other = counted(stores)) {
-            node.bean(Shop.class).order(Keys.fresh(), () -> {});
-            String key = Keys.fresh();
-            String first = node.bean(Shop.class).order(key, proxy::hold);
-            IdempotencyRecords records = other.bean(IdempotencyRecords.class);
-
-            assertThat(records.free(records.find("order", key, null).orElseThrow()))
-                    .isTrue();
-            proxy.resume();
-
-            // Its claim follows the copy on one connection.
-            await().pollDelay(Duration.ofMillis(50)).until(() -> true);
-            assertThat(node.bean(Shop.class).order(key, () -> {})).isNotEqualTo(first);
-        }
-    }
-
-    @Test
     void anErrorPageIsInRedisWhenItsCallerSeesIt() {
         try (Node node = Node.on(Setup.BOTH).start(SoldOut.class)) {
-            for (int call = 0; call < 50; call++) {
-                Request request = node.post("/sold-out").key(Keys.fresh());
-                Reply first = request.send().is("410");
+            Request request = node.post("/sold-out").key(Keys.fresh());
+            Reply first = request.send().is("410");
 
-                request.send().replays(first);
-            }
+            request.send().replays(first);
         }
     }
 
@@ -140,13 +82,12 @@ class CopiesTest {
             response.sendError(410);
         }
 
-        /** Slow enough for a batch of copies to leave meanwhile. */
+        /** Each rendering differs, so only a stored page can equal the first. */
         @Bean
         ErrorAttributes errorAttributes() {
             return new DefaultErrorAttributes() {
                 @Override
                 public Map<String, Object> getErrorAttributes(WebRequest request, ErrorAttributeOptions options) {
-                    await().pollDelay(Duration.ofMillis(15)).until(() -> true);
                     return Map.of("incident", Keys.fresh());
                 }
             };

@@ -189,7 +189,6 @@ class CostTest {
     }
 
     private static Cost cost(Node node, Request request, String answer) throws IOException {
-        Node.awaitCopies(redis, "");
         try (RedisMonitor monitor = new RedisMonitor(redis)) {
             node.bean(SqlCounter.class).take();
             node.bean(ThreadCounter.class).take();

@@ -3,7 +3,6 @@ package io.idem.tests.cost;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.idem.tests.support.Keys;
-import io.idem.tests.support.Node;
 import io.idem.testservers.RedisServer;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -26,15 +25,14 @@ final class RedisMonitor implements AutoCloseable {
         lines.readLine();
     }
 
-    /** How many have come since the last time, with the copies that were on their way. */
+    /** How many have come since the last time. */
     int take() throws IOException {
-        Node.awaitCopies(server, "");
         String mark = Keys.fresh();
         server.command("ECHO", mark);
         int commands = 0;
         for (String line = lines.readLine(); !line.contains(mark); line = lines.readLine()) {
             // INFO is the look at the eviction policy, which no call waits for.
-            commands += line.contains(" lua] ") || line.endsWith("\"INFO\"") || line.contains("\"EVAL_RO\"") ? 0 : 1;
+            commands += line.contains(" lua] ") || line.endsWith("\"INFO\"") ? 0 : 1;
         }
         return commands;
     }

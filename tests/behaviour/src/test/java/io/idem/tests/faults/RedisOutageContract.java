@@ -19,7 +19,6 @@ import io.idem.tests.support.Setup;
 import io.idem.testservers.Ports;
 import io.idem.testservers.RedisServer;
 import io.idem.testservers.TcpProxy;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -314,18 +313,16 @@ public abstract class RedisOutageContract {
 
     /** Waits until a new call leaves its result in Redis. */
     void awaitCopies(Rig rig) {
-        List<String> command = new ArrayList<>(List.of("EVAL", """
+        String search = """
                 for _, key in ipairs(redis.call('KEYS', '*')) do
-                  for _, receipt in ipairs(ARGV) do
-                    if tostring(redis.pcall('GET', key)):find(receipt, 1, true) then return 1 end
-                  end
+                  if tostring(redis.pcall('GET', key)):find(ARGV[1], 1, true) then return 1 end
                 end
                 return 0
-                """, "0"));
+                """;
         eventually(() -> {
-            command.add(
-                    rig.post("/transactional", Keys.fresh()).send().is("201").text());
-            assertThat(redis.command(command.toArray(String[]::new))).isEqualTo("1");
+            String receipt =
+                    rig.post("/transactional", Keys.fresh()).send().is("201").text();
+            assertThat(redis.command("EVAL", search, "0", receipt)).isEqualTo("1");
         });
     }
 

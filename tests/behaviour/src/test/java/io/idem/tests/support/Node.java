@@ -1,10 +1,6 @@
 package io.idem.tests.support;
 
-import static org.awaitility.Awaitility.await;
-
-import io.idem.testservers.RedisServer;
 import io.idem.testservers.RunningApplication;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -59,21 +55,6 @@ public final class Node extends RunningApplication {
     /** How many rows with this name the business table has. */
     public int effects(String name) {
         return bean(Effects.class).count(name);
-    }
-
-    /** With the shared Redis before the table, waits until every claim there has become a copy, or has gone. */
-    public void awaitCopies() {
-        awaitCopies(RedisServer.shared(), context().getEnvironment().getRequiredProperty("idem.redis.key-prefix"));
-    }
-
-    public static void awaitCopies(RedisServer server, String prefix) {
-        await().pollInterval(Duration.ofMillis(10))
-                .until(() -> server.command("EVAL_RO", """
-                for _, key in ipairs(redis.call('KEYS', ARGV[1] .. '*')) do
-                  if redis.pcall('GETRANGE', key, 1, 1) == 'r' then return 1 end
-                end
-                return 0
-                """, "0", prefix).equals("0"));
     }
 
     public Request post(String path) {

@@ -104,7 +104,6 @@ class TenantsTest {
     void anotherNodeGetsATenantsAnswerFromRedis() {
         String key = Keys.fresh();
         String first = as("anna", () -> node.bean(Shop.class).order(key));
-        node.awaitCopies();
 
         Tables.jdbc(ANNA).update("DELETE FROM idem_record WHERE " + keyIs(key));
 
