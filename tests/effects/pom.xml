@@ -265,6 +265,13 @@
           <artifactId>spring-boot-mongodb</artifactId>
           <scope>test</scope>
         </dependency>
+        <dependency>
+          <!-- PrivateMembersTest inspects Feign's retrying load balancer. On Spring Boot 3, Spring Kafka brings this library. -->
+          <groupId>org.springframework.retry</groupId>
+          <artifactId>spring-retry</artifactId>
+          <version>2.0.13</version>
+          <scope>test</scope>
+        </dependency>
       </dependencies>
     </profile>
   </profiles>
