@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -37,10 +38,10 @@ final class RedisStore implements RecordCache, AutoCloseable {
     private final Duration copyTtl;
 
     /** Null before a table, where no record is in doubt. */
-    private final @Nullable RunningIndex index;
+    private final @Nullable Indexes indexes;
 
     RedisStore(Commands redis, String prefix, Duration copyTtl, boolean alone) {
-        this.index = alone ? new RunningIndex(redis, prefix) : null;
+        this.indexes = alone ? new Indexes(redis, prefix) : null;
         this.redis = redis;
         this.prefixText = prefix;
         this.prefix = RecordFormat.utf8(prefix);
@@ -51,7 +52,7 @@ final class RedisStore implements RecordCache, AutoCloseable {
     public ClaimResult claim(Claim claim) {
         byte[][] bid = bid(claim, claim.needsToken() ? YES : NO);
         List<Object> reply = isListed(claim.label())
-                ? indexed(Script.CLAIM, claim.id(), bid)
+                ? indexed(Script.CLAIM, claim.id(), claim, bid)
                 : redis.eval(Script.CLAIM, key(claim.id()), bid);
         return switch (reply.size()) {
             case 0 -> ClaimResult.NO_TOKEN;
@@ -68,28 +69,29 @@ final class RedisStore implements RecordCache, AutoCloseable {
 
     @Override
     public boolean takeOver(Claim claim, UUID previousOwner) {
-        if (index != null && NoteFormat.ofRecordWith(claim.note()) != StoredRecord.FORMAT) {
+        if (indexes != null && NoteFormat.ofRecordWith(claim.note()) != StoredRecord.FORMAT) {
             // It may replace the placeholder of a freed key, which the index does not have.
-            index.add(key(claim.id()), StoredForms.bytesOf(claim.owner()));
+            indexes.running.add(key(claim.id()), StoredForms.bytesOf(claim.owner()));
         }
-        return write(Script.TAKE_OVER, claim.id(), bid(claim, StoredForms.bytesOf(previousOwner)));
+        return writeIndexed(Script.TAKE_OVER, claim, bid(claim, StoredForms.bytesOf(previousOwner)));
     }
 
     @Override
     public boolean renew(Claim claim) {
-        return write(
+        return writeIndexed(
                 Script.RENEW,
-                claim.id(),
+                claim,
                 StoredForms.bytesOf(claim.owner()),
                 digits(claim.lease()),
                 ttl(claim.lifetime()),
                 claim.note() == null ? new byte[0] : RecordFormat.running(claim),
-                formatOf(claim));
+                formatOf(claim),
+                DueIndex.delayOf(claim));
     }
 
     @Override
     public boolean complete(Claim claim, @Nullable Bytes result) {
-        return Script.COMPLETE.hasWritten(indexed(Script.COMPLETE, claim.id(), completion(claim, result, NO)));
+        return writeIndexed(Script.COMPLETE, claim, completion(claim, result, NO));
     }
 
     @Override
@@ -99,7 +101,7 @@ final class RedisStore implements RecordCache, AutoCloseable {
 
     @Override
     public boolean release(Bytes id, UUID owner) {
-        return Script.RELEASE.hasWritten(indexed(Script.RELEASE, id, StoredForms.bytesOf(owner)));
+        return Script.RELEASE.hasWritten(indexed(Script.RELEASE, id, null, StoredForms.bytesOf(owner)));
     }
 
     @Override
@@ -110,23 +112,37 @@ final class RedisStore implements RecordCache, AutoCloseable {
     @Override
     public List<StoredRecord> findInDoubt(String namespace, int limit) {
         buildIndex();
-        Stream<StoredRecord> notDone = index == null ? scan(YES) : index.read(key -> find(idOf(key), YES));
+        Stream<StoredRecord> notDone = indexes == null ? scan(YES) : indexes.running.read(key -> find(idOf(key), YES));
         return first(
                 limit,
                 notDone.filter(record -> record.isInDoubt() && record.label().isCallIn(namespace)));
     }
 
+    @Override
+    public List<StoredRecord> findDue(String namespace, Set<String> operations, int limit) {
+        if (indexes == null) {
+            return List.of();
+        }
+        return first(
+                limit,
+                operations.stream()
+                        .map(operation -> new Label(namespace, operation, "", "", ""))
+                        .flatMap(label -> indexes.due.read(label, limit, key -> find(idOf(key), YES)).stream())
+                        .sorted(Comparator.comparing(StoredRecord::expiresAt)));
+    }
+
     void rehearse() {
         Rehearsal.on(this);
-        if (index != null) {
-            index.rehearse();
+        if (indexes != null) {
+            indexes.running.rehearse();
+            indexes.due.rehearse();
         }
     }
 
     /** Reads every key, the first time that any node asks. */
     void buildIndex() {
-        if (index != null) {
-            index.buildOnce(() -> scan(YES).forEach(this::index));
+        if (indexes != null) {
+            indexes.running.buildOnce(() -> scan(YES).forEach(this::index));
         }
     }
 
@@ -140,8 +156,8 @@ final class RedisStore implements RecordCache, AutoCloseable {
     }
 
     private void index(StoredRecord record) {
-        if (index != null && isListed(record.label())) {
-            index.add(key(record.id()), StoredForms.bytesOf(record.owner()));
+        if (indexes != null && isListed(record.label())) {
+            indexes.running.add(key(record.id()), StoredForms.bytesOf(record.owner()));
         }
     }
 
@@ -149,8 +165,14 @@ final class RedisStore implements RecordCache, AutoCloseable {
         return !label.operation().equals(Label.INTERNAL);
     }
 
-    private List<Object> indexed(Script script, Bytes id, byte[]... arguments) {
-        return index == null ? redis.eval(script, key(id), arguments) : index.eval(script, key(id), arguments);
+    private boolean writeIndexed(Script script, Claim claim, byte[]... arguments) {
+        return script.hasWritten(indexed(script, claim.id(), claim, arguments));
+    }
+
+    private List<Object> indexed(Script script, Bytes id, @Nullable Claim claim, byte[]... arguments) {
+        return indexes == null
+                ? redis.eval(script, key(id), arguments)
+                : indexes.write(script, key(id), claim, arguments);
     }
 
     @Override
@@ -226,7 +248,8 @@ final class RedisStore implements RecordCache, AutoCloseable {
             ttl(claim.lifetime()),
             RecordFormat.running(claim),
             last,
-            formatOf(claim)
+            formatOf(claim),
+            DueIndex.delayOf(claim)
         };
     }
 

@@ -88,7 +88,8 @@ public final class RedisStoreAutoConfiguration {
             throw new IdempotencySetupException(
                     "Redis refuses idem: " + refusal,
                     "Give idem a master with free memory, and a user that may run EVAL, EVALSHA, GET, SET, DEL, PEXPIRE,"
-                            + " PTTL, SADD, SREM, SSCAN, TIME, SCAN, PING and WAIT on the keys under idem.redis.key-prefix.",
+                            + " PTTL, SADD, SREM, SSCAN, ZADD, ZREM, ZSCORE, ZRANGEBYSCORE, TIME, SCAN, PING and WAIT on"
+                            + " the keys under idem.redis.key-prefix.",
                     failure);
         }
     }

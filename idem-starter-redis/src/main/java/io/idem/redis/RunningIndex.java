@@ -1,11 +1,9 @@
 package io.idem.redis;
 
-import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
@@ -40,9 +38,6 @@ final class RunningIndex {
     /** Entries that go with the next one that is added. */
     private final Queue<byte[]> ended = new ConcurrentLinkedQueue<>();
 
-    /** A proxy before a cluster looks like one server, until it refuses a script with two keys. */
-    private volatile boolean behindProxy;
-
     RunningIndex(Commands redis, String prefix) {
         this.redis = redis;
         this.prefix = prefix;
@@ -50,33 +45,14 @@ final class RunningIndex {
         this.built = set("built");
     }
 
-    /** Runs a script that begins or ends a record, and whose first argument is the owner. */
-    List<Object> eval(Script script, byte[] key, byte[]... arguments) {
-        try {
-            if (!behindProxy && !redis.connector.link().isCluster()) {
-                return redis.eval(script, new byte[][] {key, own}, arguments);
-            }
-        } catch (StoreException e) {
-            if (!Replies.isRefusal(e, "(ERR )?CROSSSLOT")) {
-                throw e;
-            }
-            behindProxy = true;
-        }
-        List<Object> reply = redis.eval(script, key, arguments);
-        if (script.hasWritten(reply) && script == Script.CLAIM) {
-            addBeforeItRuns(key, arguments[0]);
-        } else if (script.hasWritten(reply)) {
-            ended.add(entry(key, arguments[0]));
-        }
-        return reply;
+    /** The set to which this node adds its entries. */
+    byte[] ownSet() {
+        return own;
     }
 
-    private void addBeforeItRuns(byte[] key, byte[] owner) {
-        try {
-            add(key, owner);
-        } catch (StoreException e) {
-            throw StoreException.unanswered("The claim is written, but not its entry in the index", e);
-        }
+    /** Saves a round trip, by removing the entry when the next one is added. */
+    void removeLater(byte[] key, byte[] owner) {
+        ended.add(entry(key, owner));
     }
 
     void add(byte[] key, byte[] owner) {
@@ -114,7 +90,7 @@ final class RunningIndex {
         return IntStream.range(0, SETS)
                 .mapToObj(this::set)
                 .flatMap(set -> members(set).flatMap(entry -> {
-                    Optional<StoredRecord> record = unlessDone.apply(Arrays.copyOf(entry, entry.length - OWNER_LENGTH));
+                    Optional<StoredRecord> record = unlessDone.apply(keyIn(entry));
                     if (record.isEmpty()) {
                         redis.eval(Script.CHANGE_SET, set, NONE, entry);
                     }
@@ -130,7 +106,11 @@ final class RunningIndex {
         return RecordFormat.utf8(prefix + "running:" + name);
     }
 
-    private static byte[] entry(byte[] key, byte[] owner) {
+    static byte[] keyIn(byte[] entry) {
+        return Arrays.copyOf(entry, entry.length - OWNER_LENGTH);
+    }
+
+    static byte[] entry(byte[] key, byte[] owner) {
         return ByteBuffer.allocate(key.length + owner.length)
                 .put(key)
                 .put(owner)

@@ -11,17 +11,20 @@ import org.springframework.data.redis.core.script.RedisScript;
 
 /** The Lua scripts. Each needs only one key, so that it runs on Redis Cluster, gets all else as arguments, and returns a list. */
 enum Script {
-    CLAIM("record", "claim"),
-    TAKE_OVER("record", "take-over"),
-    RENEW("record", "renew"),
-    COMPLETE("record", "complete"),
-    RELEASE("record", "release"),
-    PUT_TOKEN("record", "put-token"),
-    FIND("record", "find"),
-    ERASE("record", "erase"),
+    CLAIM("now", "due", "record", "claim"),
+    TAKE_OVER("now", "due", "record", "take-over"),
+    RENEW("now", "due", "record", "renew"),
+    COMPLETE("now", "due", "record", "complete"),
+    RELEASE("now", "due", "record", "release"),
+    PUT_TOKEN("now", "due", "record", "put-token"),
+    FIND("now", "due", "record", "find"),
+    ERASE("now", "due", "record", "erase"),
     EVICT("evict"),
     CHANGE_SET("change-set"),
     READ_SET("read-set"),
+    SET_DUE("now", "due", "set-due"),
+    READ_DUE("now", "read-due"),
+    CORRECT_DUE("now", "due", "correct-due"),
     ASK("ask");
 
     final String text;
@@ -33,7 +36,7 @@ enum Script {
     }
 
     boolean writes() {
-        return this != FIND && this != READ_SET && this != ASK;
+        return this != FIND && this != READ_SET && this != READ_DUE && this != ASK;
     }
 
     /** A script that has written returns one number. Any other returns nothing, or the record that it has found. */

@@ -6,4 +6,5 @@ write(DONE, owner, now, ARGV[3], ARGV[4] == '1' and ARGV[2] - (now - created) or
 if KEYS[2] then
   redis.call('SREM', KEYS[2], KEYS[1] .. owner)
 end
+setOwnersDue(owner, '')
 return {1}

@@ -1,13 +1,11 @@
--- Comes before every script. A record is one string, under KEYS[1]:
+-- Comes before every script that reads a record. A record is one string, under KEYS[1]:
 --   format (1 byte), state (1), owner (16), created (6), lease end or completion (6), token expiry (6), facts.
 -- Times are milliseconds on this server's clock. Only the application reads the facts.
 -- KEYS[2], if given, is a set that names each record that is not done, by its key and its owner.
+-- KEYS[3], if given, is the sorted set of the records of this operation that wait for the finisher.
 -- A reply can be lost and its command sent again, so every script is safe to run twice.
 local LATEST_FORMAT, HEAD, HEAD_SIZE = 2, '>Bc1c16I6I6I6', 36
 local TOKEN, RUNNING, DONE = 't', 'r', 'd'
-
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local value = redis.call('GET', KEYS[1])
 local format, state, owner, created, leaseEnd, tokenExpiry
@@ -39,6 +37,12 @@ local function write(newState, newOwner, newLeaseEnd, facts, ttl, newFormat)
     touch()
   end
   redis.call('SET', KEYS[1], record, 'PX', millis(ttl))
+end
+
+local function setOwnersDue(whose, delay)
+  if KEYS[3] then
+    setDue(KEYS[3], KEYS[1] .. whose, delay)
+  end
 end
 
 local function found()

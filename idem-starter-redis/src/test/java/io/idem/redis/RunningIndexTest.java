@@ -85,7 +85,7 @@ class RunningIndexTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"-sadd", "-srem", "-sscan"})
+    @ValueSource(strings = {"-sadd", "-srem", "-sscan", "-zadd", "-zrem", "-zscore", "-zrangebyscore"})
     void aUserWhoMayNotKeepTheIndexDoesNotStart(String rule) {
         try (RedisServer server = RedisServer.start()) {
             server.command("ACL", "SETUSER", "default", rule);
@@ -106,7 +106,7 @@ class RunningIndexTest {
     }
 
     /** To a client that takes it for one server, it looks like a proxy before a cluster. */
-    private static RedisServer clusterOfOne() {
+    static RedisServer clusterOfOne() {
         RedisServer server =
                 RedisServer.start("--cluster-enabled", "yes", "--cluster-port", String.valueOf(Ports.free()));
         server.command("CLUSTER", "ADDSLOTSRANGE", "0", "16383");
@@ -115,14 +115,14 @@ class RunningIndexTest {
         return server;
     }
 
-    private static ConfigurableApplicationContext start(RedisServer server) {
+    static ConfigurableApplicationContext start(RedisServer server) {
         return new SpringApplicationBuilder(RedisStoreTest.Application.class)
                 .properties(Map.<String, Object>copyOf(server.properties()))
                 .properties("idem.redis.timeout=30s")
                 .run();
     }
 
-    private static Claim claim(Duration lease) {
+    static Claim claim(Duration lease) {
         Bytes id = new Digest().add(UUID.randomUUID().toString()).full();
         return new Claim(id, UUID.randomUUID(), id, id, new Label("tests", "pay", "key", "", ""), lease, HOUR);
     }
