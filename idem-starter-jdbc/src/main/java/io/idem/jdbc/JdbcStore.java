@@ -1,10 +1,12 @@
 package io.idem.jdbc;
 
+import io.idem.internal.store.TableStore;
 import io.idem.internal.table.Dialect;
 import io.idem.internal.table.Table;
 import io.idem.internal.transaction.JtaTransactions;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +65,17 @@ final class JdbcStore extends Table implements AutoCloseable {
     }
 
     @Override
+    public List<TableStore> inEachDatabase() {
+        if (routing == null) {
+            return List.of(this);
+        }
+        return routing.listedOrUsed().entrySet().stream()
+                .sorted(Map.Entry.comparingByValue())
+                .<TableStore>map(named -> at(named.getKey(), named.getValue()))
+                .toList();
+    }
+
+    @Override
     protected JdbcStore home() {
         return routing == null ? this : at(routing, routing.home);
     }
@@ -83,6 +96,10 @@ final class JdbcStore extends Table implements AutoCloseable {
     }
 
     private JdbcStore at(Routing router, DataSource database) {
-        return new JdbcStore(dialect, connections.to(database), null, router.nameOf(database), knowsItsDatabase);
+        return at(database, router.nameOf(database));
+    }
+
+    private JdbcStore at(DataSource database, String name) {
+        return new JdbcStore(dialect, connections.to(database), null, name, knowsItsDatabase);
     }
 }

@@ -5,9 +5,11 @@ import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.WeakHashMap;
@@ -33,6 +35,9 @@ final class Routing {
 
     /** Weak, because a router that makes its targets on demand drops them without a word. */
     private final Map<DataSource, Use> used = Collections.synchronizedMap(new WeakHashMap<>());
+
+    /** The names of listed databases, kept because finding one takes a walk over all the routers' targets. */
+    private final Map<DataSource, Optional<String>> listed = Collections.synchronizedMap(new WeakHashMap<>());
 
     private Routing(DataSource application) {
         this.application = application;
@@ -64,6 +69,19 @@ final class Routing {
     }
 
     /**
+     * The databases that the routers list or this node has used, with their names. This does not count as a use, because
+     * the purge visits the databases in use, and a listed one may be a replica.
+     */
+    Map<DataSource, String> listedOrUsed() {
+        Map<DataSource, String> names = new HashMap<>();
+        databases()
+                .forEach(database -> listed.computeIfAbsent(database, this::listedNameOf)
+                        .ifPresent(name -> names.put(database, name)));
+        inUse().forEach(database -> names.put(database, nameOf(database)));
+        return names;
+    }
+
+    /**
      * Names {@link #home} or this thread's database. No two have one name, which keeps their answers apart in Redis.
      * Every node gives the same name, so that they share those answers.
      */
@@ -72,12 +90,16 @@ final class Routing {
     }
 
     private Use firstUseOf(DataSource database) {
+        return listedNameOf(database)
+                .map(path -> new Use(path, true))
+                .orElseGet(() -> new Use(database == home ? "" : asWriter(() -> keysFrom(application)), false));
+    }
+
+    private Optional<String> listedNameOf(DataSource database) {
         // By its key where it has one: the default, and home, may be another database in the next release.
         return pathsTo(database, application)
                 .min(Comparator.comparing((String path) -> path.contains(DEFAULT))
-                        .thenComparing(path -> path))
-                .map(path -> new Use(path, true))
-                .orElseGet(() -> new Use(database == home ? "" : asWriter(() -> keysFrom(application)), false));
+                        .thenComparing(path -> path));
     }
 
     /** Routers that split reads from writes go by these flags, and no decision may rest on a replica. */

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.idem.internal.key.Digest;
+import io.idem.internal.store.Rehearsal;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.Label;
+import io.idem.spi.StoredRecord;
 import io.idem.test.SearchContract;
 import io.idem.test.StoreContract;
 import io.idem.test.TransactionContract;
@@ -42,6 +44,20 @@ class JdbcStoreTest {
     class Postgres extends On {
         Postgres() {
             super(DatabaseServer.postgres().newDatabase().properties());
+        }
+
+        @Test
+        void aReservedRecordWaitsForTheFinisherOnlyIfItIsWrittenAsRunning() {
+            for (StoredRecord.State state : StoredRecord.State.values()) {
+                Claim claim = Rehearsal.claim().withDueAfter(Duration.ofHours(1));
+                transactions().executeWithoutResult(status -> store().insertReserved(claim, state, null));
+
+                StoredRecord record = store().find(claim.id()).orElseThrow();
+                assertThat(Duration.between(record.leaseUntil(), record.expiresAt()))
+                        .isCloseTo(
+                                record.isDone() ? claim.retention() : Claim.KEPT_AFTER_DUE.plusHours(1),
+                                Duration.ofMillis(1));
+            }
         }
     }
 

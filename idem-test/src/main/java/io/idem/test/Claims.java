@@ -39,6 +39,13 @@ final class Claims {
         return new Claim(random(32), UUID.randomUUID(), random(16), random(32), label, LONG, LONG);
     }
 
+    /** A call that is due for the finisher as soon as it is written. */
+    static Claim due(String namespace, String operation) {
+        return labelled(new Label(namespace, operation, "key", UUID.randomUUID().toString(), ""))
+                .lapsed()
+                .withDueAfter(Duration.ZERO);
+    }
+
     static Claim needingToken() {
         return new Claim(random(32), UUID.randomUUID(), random(16), random(32), label(), LONG, LONG, true, null);
     }

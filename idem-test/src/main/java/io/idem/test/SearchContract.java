@@ -1,14 +1,20 @@
 package io.idem.test;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+import static org.awaitility.Awaitility.await;
 
 import io.idem.spi.Claim;
 import io.idem.spi.Label;
 import io.idem.spi.SearchableStore;
 import io.idem.spi.StoredRecord;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -36,6 +42,89 @@ public interface SearchContract {
                 .extracting(StoredRecord::id)
                 .containsExactlyInAnyOrder(calls.get(0).id(), calls.get(1).id());
         assertThat(store().findInDoubt(namespace, 1)).hasSize(1);
+    }
+
+    @Test
+    default void listsTheDueRecordsOfSomeOperationsWithTheOldestFirst() {
+        String namespace = UUID.randomUUID().toString();
+        Claim first = Claims.due(namespace, "refund");
+        Claim second = Claims.due(namespace, "pay").withDueAfter(Duration.ofMillis(20));
+        Claim third = Claims.due(namespace, "refund").withDueAfter(Duration.ofMillis(40));
+        Claim done = Claims.due(namespace, "pay");
+        Claim released = Claims.due(namespace, "pay");
+        Claim running = Claims.labelled(second.label()).withDueAfter(Duration.ZERO);
+        Stream.of(
+                        done,
+                        released,
+                        running,
+                        Claims.due(namespace, "pay").withDueAfter(Claims.LONG),
+                        Claims.due(namespace, "pay").withDueAfter(null),
+                        Claims.due(namespace, "pay").withDueAfter(null).withRetention(Claim.FOREVER),
+                        Claims.due(namespace, "ship"),
+                        Claims.due(UUID.randomUUID().toString(), "pay"),
+                        first,
+                        second,
+                        third)
+                .forEach(store()::claim);
+        store().complete(done, Claims.RESULT);
+        store().release(released.id(), released.owner());
+        Set<String> operations = Set.of("pay", "refund");
+
+        await().untilAsserted(() -> assertThat(store().findDue(namespace, operations, 10))
+                .extracting(StoredRecord::id)
+                .containsExactly(first.id(), second.id(), third.id()));
+        assertThat(store().findDue(namespace, operations, 2))
+                .extracting(StoredRecord::id)
+                .containsExactly(first.id(), second.id());
+        assertThat(store().findDue(namespace, Set.of(), 10)).isEmpty();
+    }
+
+    @Test
+    default void eachWriteOfARecordSaysAnewWhenItIsDue() {
+        String namespace = UUID.randomUUID().toString();
+        Claim claim = Claims.due(namespace, "pay");
+        Claim next = claim.withOwner(UUID.randomUUID());
+        Supplier<List<UUID>> dueOwners = () -> store().findDue(namespace, Set.of("pay"), 10).stream()
+                .map(StoredRecord::owner)
+                .toList();
+        store().claim(claim.withDueAfter(null));
+
+        store().renew(claim.withNote(Claims.RESULT));
+        await().until(dueOwners::get, List.of(claim.owner())::equals);
+
+        store().renew(claim.withDueAfter(Claims.LONG));
+        StoredRecord postponed = store().find(claim.id()).orElseThrow();
+        assertThat(postponed.dueAt())
+                .isCloseTo(postponed.leaseUntil().plus(Claims.LONG), within(1, ChronoUnit.SECONDS));
+        assertThat(dueOwners.get()).isEmpty();
+
+        store().renew(claim);
+        store().renew(claim.withDueAfter(null));
+        assertThat(store().find(claim.id()).orElseThrow().dueAt()).isNull();
+        assertThat(dueOwners.get()).isEmpty();
+
+        assertThat(store().takeOver(next, claim.owner())).isTrue();
+        await().until(dueOwners::get, List.of(next.owner())::equals);
+
+        store().complete(next, Claims.RESULT);
+        StoredRecord done = store().find(claim.id()).orElseThrow();
+        assertThat(done.expiresAt()).isCloseTo(done.leaseUntil().plus(Claims.LONG), within(1, ChronoUnit.SECONDS));
+        assertThat(dueOwners.get()).isEmpty();
+    }
+
+    @Test
+    default void anErasedRecordIsStillDue() {
+        String namespace = UUID.randomUUID().toString();
+        Claim claim = Claims.due(namespace, "pay");
+        store().claim(claim);
+
+        assertThat(store().erase(namespace, claim.label().caller(), record -> true))
+                .containsExactly(claim.id());
+
+        // The second listing shows that the first has not dropped the record from an index for its new owner.
+        for (int listing = 0; listing < 2; listing++) {
+            await().until(() -> store().findDue(namespace, Set.of("pay"), 10).size() == 1);
+        }
     }
 
     @Test

@@ -45,6 +45,11 @@ public final class StoreViews {
                             && IdempotencyStore.class.isAssignableFrom(method.getReturnType())) {
                         return view == store ? proxy : of(IdempotencyStore.class, view, around);
                     }
+                    if (result instanceof List<?> tables && method.getName().equals("inEachDatabase")) {
+                        return tables.stream()
+                                .map(table -> of(TableStore.class, (TableStore) table, around))
+                                .toList();
+                    }
                     return result;
                 }));
     }

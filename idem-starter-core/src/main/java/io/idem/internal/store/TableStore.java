@@ -17,7 +17,10 @@ public interface TableStore extends TransactionalStore, SearchableStore {
     /** The table in the database that this thread is routed to now, for use from any thread. */
     TableStore pinned();
 
-    /** The table in each database that calls may have reached, on this node or another, each as {@link #pinned} gives it. */
+    /**
+     * The table in each database that calls may have reached, on this node or another, each as {@link #pinned} gives it. A
+     * router does not say which of its targets are replicas, so those are among them, and so are databases that are down.
+     */
     default List<TableStore> inEachDatabase() {
         return List.of(pinned());
     }

@@ -81,13 +81,12 @@ final class Reservations {
     }
 
     int insert(Session session, Claim claim, StoredRecord.State state, @Nullable Bytes result) throws SQLException {
-        // A done row has its result where a running one has its note.
+        // A done row has its result where a running one has its note, and stays for its retention alone.
+        Claim ended = claim.lapsed().withDueAfter(null);
         return switch (state) {
             case CLAIMED -> session.update(insertRunning, Statements.newRow(claim));
-            case RESULT_TO_FOLLOW ->
-                session.update(insertDone, Statements.newRow(claim.lapsed().withNote(Bytes.EMPTY)));
-            case DONE ->
-                session.update(insertDone, Statements.newRow(claim.lapsed().withNote(result)));
+            case RESULT_TO_FOLLOW -> session.update(insertDone, Statements.newRow(ended.withNote(Bytes.EMPTY)));
+            case DONE -> session.update(insertDone, Statements.newRow(ended.withNote(result)));
         };
     }
 }

@@ -5,6 +5,7 @@ import io.idem.spi.Claim;
 import io.idem.spi.Label;
 import io.idem.spi.StoredRecord;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -64,6 +65,7 @@ public final class Statements {
     public final String delete;
 
     private final String later;
+    private final String inNamespace;
 
     public Statements(String table, String now, String later) {
         this(table, now, later, "format");
@@ -76,7 +78,7 @@ public final class Statements {
         this.now = now;
         // Only here can the database be one that takes an empty text for null, and needs to be told a parameter's type.
         boolean portable = now.equals(Session.NOW);
-        String inNamespace = portable ? "(namespace = ? OR namespace IS NULL)" : "namespace = ?";
+        inNamespace = portable ? "(namespace = ? OR namespace IS NULL)" : "namespace = ?";
         row = columns + ", " + (portable ? "COALESCE(" + now + ", created_at)" : now) + " AS read_at";
         values = "?, ?, 'running', ?, ?, ?, ?, ?, ?, ?, ?, %s, %s, %s, ?".formatted(now, later, later);
         insert = "INSERT INTO %s (%s) VALUES (%s)".formatted(table, columns, values);
@@ -122,6 +124,16 @@ public final class Statements {
 
     public Statements withFormatColumnAs(String spelling) {
         return new Statements(table, now, later, spelling);
+    }
+
+    /** Takes the two ends of a range of expiries as durations from now, the namespace, and so many operations. */
+    String selectDue(int operations) {
+        // "state = 'running'" would invite the planner to use the index of running rows, and to read every open call.
+        return """
+                SELECT %s FROM %s WHERE expires_at > %s AND expires_at <= %3$s AND state NOT IN ('done', 'ahead') \
+                AND lease_until <= %4$s AND %5$s AND operation IN (%6$s) ORDER BY expires_at\
+                """.formatted(
+                        row, table, later, now, inNamespace, String.join(", ", Collections.nCopies(operations, "?")));
     }
 
     public static List<Object> newRow(Claim claim) {

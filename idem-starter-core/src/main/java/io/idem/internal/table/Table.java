@@ -11,8 +11,10 @@ import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -20,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The table in one database, through whichever driver. */
 public abstract class Table extends Rows implements TableStore {
+
+    /** Bounds the search for due records, so that it stays far from the records that have an ordinary expiry. */
+    private static final Duration LONGEST_OVERDUE = Duration.ofDays(50 * 365);
 
     private final Sessions sessions;
     private final Joined joined;
@@ -108,8 +113,13 @@ public abstract class Table extends Rows implements TableStore {
 
     /** No index serves these, so they take as long as they take, and must lock nothing. */
     private <T> List<T> search(String query, List<Object> parameters, Row.Mapper<T> mapper) {
-        return sessions.unhurried(session ->
-                dialect.atReadCommitted(session, own -> dialect.prepare(own).query(query, parameters, mapper)));
+        return sessions.unhurried(withoutLocks(query, parameters, mapper));
+    }
+
+    /** At the pool's own isolation level, a read might lock rows, or show rows that never commit. */
+    private <T> Session.Work<List<T>> withoutLocks(String query, List<Object> parameters, Row.Mapper<T> mapper) {
+        return session ->
+                dialect.atReadCommitted(session, own -> dialect.prepare(own).query(query, parameters, mapper));
     }
 
     @Override
@@ -119,6 +129,22 @@ public abstract class Table extends Rows implements TableStore {
         return run(session -> session.query(dialect.firstRows(dialect.sql.selectInDoubt), parameters, dialect::record))
                 .stream()
                 .filter(record -> record.label().isCallIn(namespace))
+                .toList();
+    }
+
+    /** A due record expires {@link Claim#KEPT_AFTER_DUE} after its due time, so the index on the expiry lists these records. */
+    @Override
+    public List<StoredRecord> findDue(String namespace, Set<String> operations, int limit) {
+        if (operations.isEmpty()) {
+            return List.of();
+        }
+        List<Object> parameters = new ArrayList<>(
+                List.of(Claim.KEPT_AFTER_DUE.minus(LONGEST_OVERDUE), Claim.KEPT_AFTER_DUE, Label.readable(namespace)));
+        operations.forEach(operation -> parameters.add(Label.readable(operation)));
+        parameters.add(limit);
+        String query = dialect.firstRows(dialect.sql.selectDue(operations.size()));
+        return sessions.apart(withoutLocks(query, parameters, dialect::record)).stream()
+                .filter(record -> record.isDue() && record.label().isCallIn(namespace))
                 .toList();
     }
 

@@ -8,7 +8,10 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.idem.Idempotency;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.IdempotencyRecords;
+import io.idem.internal.store.Rehearsal;
+import io.idem.internal.store.TableStore;
 import io.idem.jdbc.IdempotencyPurge;
+import io.idem.spi.Claim;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Pause;
@@ -180,6 +183,28 @@ class TenantsTest {
 
         eventually(
                 () -> Tables.records(ANNA, "operation = 'brief'") + Tables.records(CORA, "operation = 'brief'") == 0);
+    }
+
+    @Test
+    void aNodeThatHasServedNoCallListsEveryDatabaseByItsUsualNameAndPurgesNoReplica() {
+        try (Node fresh = Node.on(Setup.BOTH)
+                .with("idem.jdbc.purge-interval", "50ms")
+                .withoutWeb()
+                .start(Routers.class, Shop.class)) {
+            TableStore cora = as("cora", () -> node.bean(TableStore.class).pinned());
+            Claim claim = Rehearsal.claim();
+            cora.claim(claim);
+            PurgeTest.insert(CORAS_REPLICA, 1, "'2001-01-01'");
+
+            List<TableStore> tables = fresh.bean(TableStore.class).inEachDatabase();
+
+            assertThat(tables).extracting(TableStore::route).hasSize(6).doesNotHaveDuplicates();
+            assertThat(tables)
+                    .filteredOn(table -> table.route().equals(cora.route()))
+                    .singleElement()
+                    .satisfies(table -> assertThat(table.find(claim.id())).isPresent());
+            await().during(Duration.ofMillis(500)).until(() -> Tables.records(CORAS_REPLICA, "operation = 'old'") == 1);
+        }
     }
 
     @Test
