@@ -78,6 +78,16 @@ class DueIndexTest {
             assertThat(hints()).isZero();
         }
 
+        /** The name is part of the stored format. A scan of any release reads only names with 32 bytes after the prefix. */
+        @Test
+        void theSetKeepsItsNameWhichNoScanTakesForARecord() {
+            store.claim(due());
+
+            assertThat(server.command("KEYS", "idem:due:*"))
+                    .isEqualTo("idem:due:0b43e6675295d2054745cabf1d08fa2dfdb76af59091eeeb5d2a094b55e11c80");
+            assertThat(store.erase("tests", "anna", record -> true)).isEmpty();
+        }
+
         @Test
         void theReaderGetsPastPagesOfStaleHintsAndDropsThem() {
             Stream.generate(On::due).limit(250).forEach(released -> {
