@@ -30,7 +30,8 @@ public interface Idempotency {
 
     /**
      * Returns the key to send to another service for a named step of the call that runs on this thread. It has the form
-     * of a UUID, and is the same on every retry of that call, also after a crash.
+     * of a UUID, and is the same on every retry of that call, also after a crash. A step with {@link Step#undoFor} has a
+     * random key, which this returns only once that step has begun.
      *
      * <p>Outside a step, asking for the key commits a note that the call has used it. If the call then fails, it is
      * unfinished: the same request may run again within {@code idem.steps.rerun-window}, and another request is refused.
@@ -67,6 +68,12 @@ public interface Idempotency {
             T run(String key) throws E;
         }
 
+        /** Takes a finished step back. It gets a key of its own for the other service, and what the step has returned. */
+        @FunctionalInterface
+        interface Undo<T> {
+            void run(String key, T result) throws Exception;
+        }
+
         default Step<T> recover(Supplier<Optional<T>> lookUp) {
             return recover(key -> lookUp.get());
         }
@@ -91,6 +98,17 @@ public interface Idempotency {
          * remembers a key. The default is {@code idem.steps.rerun-window}.
          */
         Step<T> rerunWindow(Duration window);
+
+        /**
+         * Takes the step back if the guarded method later throws this exception, also as a cause; call it again for more.
+         * idem then rolls the method's transaction back, and undoes the steps last first, before the caller gets the
+         * exception. An undone step is as if it had never run, so a retry runs it anew, with a new key.
+         *
+         * <p>A later step that is in doubt or has no undo for the exception keeps this step from being undone, and so does a
+         * nested guarded call that stays done. The undo happens once, as a step does, under this step's {@link #whenInDoubt}.
+         * If it fails, the call stays open, and the next run completes the undo first.
+         */
+        Step<T> undoFor(Class<? extends Throwable> type, Undo<? super T> undo);
 
         /**
          * Runs the work, or returns what its first run returned.
@@ -127,6 +145,9 @@ public interface Idempotency {
 
         /** Like {@link Step#rerunWindow}. */
         VoidStep rerunWindow(Duration window);
+
+        /** Like {@link Step#undoFor}. The undo gets a key of its own. */
+        VoidStep undoFor(Class<? extends Throwable> type, VoidWork<?> undo);
 
         /** Runs the work, unless it has finished before. */
         <E extends Exception> void run(VoidWork<E> work) throws E;

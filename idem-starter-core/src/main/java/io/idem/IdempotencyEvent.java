@@ -19,4 +19,13 @@ public sealed interface IdempotencyEvent {
 
     /** A call has ended in doubt. After a crash nobody can publish this; its repeats are then {@link Refused}. */
     record InDoubt(String operation, String recordId) implements IdempotencyEvent {}
+
+    /** The finisher has completed a call that no client had retried. See {@link Idempotent#finishAfter}. */
+    record Finished(String operation, String recordId) implements IdempotencyEvent {}
+
+    /** A call has failed, and its steps have been taken back. See {@link Idempotency.Step#undoFor}. */
+    record Undone(String operation, String recordId) implements IdempotencyEvent {}
+
+    /** The finisher will not retry this call again. The call stays open, so an operator should look at it. */
+    record GaveUp(String operation, String recordId) implements IdempotencyEvent {}
 }

@@ -40,6 +40,9 @@ public record IdempotencyRecord(
         /** The call ended, or went silent, without saying whether it took effect. */
         IN_DOUBT,
         /** The call has failed after a step or a step key. A retry goes on from there; until one comes, the step stands alone. */
-        UNFINISHED
+        UNFINISHED,
+
+        /** An operator has stopped all retries with {@link IdempotencyRecords#hold}. */
+        HELD
     }
 }

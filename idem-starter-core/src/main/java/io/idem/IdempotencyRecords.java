@@ -23,8 +23,14 @@ public interface IdempotencyRecords {
     /** Finds a record by the id that logs and listings show. */
     Optional<IdempotencyRecord> findById(String id);
 
-    /** Lists up to {@code limit} of this namespace's records that are in doubt or unfinished. */
+    /** Lists up to {@code limit} of this namespace's records that are open: in doubt, unfinished or held. */
     List<IdempotencyRecord> listInDoubt(int limit);
+
+    /**
+     * Stops the finisher and all retries of an open call, so that none books while you refund by hand. Retries get
+     * {@code outcome-unknown} until you {@link #free}, {@link #resume} or {@link #settle} the call. A step cannot be held.
+     */
+    boolean hold(IdempotencyRecord record);
 
     /**
      * Says that the call took no effect, or that you have undone it: the next repeat runs, and so do all its steps. The
@@ -37,6 +43,9 @@ public interface IdempotencyRecords {
      * leave out the steps that the call has now, and keys from {@code stepKey} are trusted for another
      * {@code idem.steps.rerun-window}. A step in doubt stays in doubt. Resuming that step itself lets the next repeat send
      * it again with its old key, which is safe only while the provider still knows the key.
+     *
+     * <p>The finisher takes a resumed call up again, unless its client has been told no. A call whose steps are being undone
+     * cannot be resumed, because no run may book with them. If such a call is held, this lets its undo go on.
      */
     boolean resume(IdempotencyRecord record);
 
@@ -50,7 +59,7 @@ public interface IdempotencyRecords {
     boolean settle(IdempotencyRecord record, @Nullable Object result);
 
     /**
-     * Erases the results, keys, trace ids and the name from this caller's records, in the current tenant. Their repeats
+     * Erases the results, arguments, keys, trace ids and the name from this caller's records, in the current tenant. Their repeats
      * still do not run: those of a finished call get {@code result-not-kept}. A call that is running now is left alone.
      * This reads the whole store.
      *

@@ -77,4 +77,15 @@ public @interface Idempotent {
      * effect counts as made once the method has returned, or the database has failed.
      */
     Class<? extends Throwable>[] inDoubtFor() default {};
+
+    /**
+     * How long a call may stay open before idem retries it by itself, such as {@code "1m"}. Without this, a charge whose
+     * booking has failed waits for the client's retry, which may never come.
+     *
+     * <p>The <em>finisher</em> does what the client's retry would do, and nothing more. It goes on after a crash, a failure of
+     * the database, a step in doubt, or a handler's 5xx, 408, 425 or 429. It never books for a client who was told no. It
+     * stores the method's arguments while the call is open, so they must be plain data. See also
+     * {@link IdempotencyFinishContext}.
+     */
+    String finishAfter() default "";
 }

@@ -2,6 +2,7 @@ package io.idem;
 
 import io.idem.internal.aop.Origins;
 import java.time.Duration;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.springframework.core.ParameterizedTypeReference;
 import reactor.core.publisher.Mono;
@@ -52,6 +53,12 @@ public interface ReactiveIdempotency {
 
         /** Like {@link Idempotency.Step#rerunWindow}. */
         Step<T> rerunWindow(Duration window);
+
+        /**
+         * Like {@link Idempotency.Step#undoFor}. The undo gets a key of its own and the step's value, which is null if the
+         * step was empty. It has succeeded when its {@code Mono} completes.
+         */
+        Step<T> undoFor(Class<? extends Throwable> type, BiFunction<String, ? super T, ? extends Mono<?>> undo);
 
         /** Runs the work, which gets the step's key, or gives what its first run gave. */
         Mono<T> run(Function<String, Mono<T>> work);

@@ -74,7 +74,8 @@ import org.springframework.util.StringUtils;
     Backlog.class,
     Engine.class,
     StepRunner.class,
-    GuardedCalls.class
+    GuardedCalls.class,
+    FinisherLifecycle.class
 })
 public final class IdemAutoConfiguration {
 

@@ -44,6 +44,7 @@ public record IdemProperties(
         @DefaultValue Token token,
         @DefaultValue SafeToRepeat safeToRepeat,
         @DefaultValue Steps steps,
+        @DefaultValue Finish finish,
         @DefaultValue Map<String, Operation> operations,
         @DefaultValue Memory memory) {
 
@@ -146,6 +147,20 @@ public record IdemProperties(
      *     key.
      */
     public record Steps(@DefaultValue("23h") String rerunWindow) {}
+
+    /**
+     * The finisher, which retries the open calls of methods with finishAfter.
+     *
+     * @param enabled Whether this node runs the finisher. When false, the node still stores what other nodes need.
+     * @param giveUpAfter How long the finisher keeps retrying a call before it leaves the call to an operator.
+     * @param concurrency Most calls that the finisher runs at once on each node.
+     * @param maxPerSecond Most calls that the finisher starts in a second on each node.
+     */
+    public record Finish(
+            @DefaultValue("true") boolean enabled,
+            @DefaultValue("1d") String giveUpAfter,
+            @DefaultValue("4") int concurrency,
+            @DefaultValue("20") int maxPerSecond) {}
 
     /**
      * One operation.

@@ -23,7 +23,7 @@ class PackageOrderTest {
     /** A package may use only those before it. */
     private static final List<String> ORDER = List.of("""
             reflection codec sql key rules config work store table token observation delivery
-            transaction effect hold journal step operator engine
+            transaction effect hold journal step operator engine finish
             reactive lambda watch messaging aop http servlet webflux
             """.strip().split("\\s+"));
 

@@ -25,6 +25,9 @@ public final class Guard {
     /** Whether the method has no annotation of its own, and is guarded where a path rule matches. */
     public final boolean byRule;
 
+    /** Null if the method has no {@code finishAfter}. */
+    public final @Nullable FinishAfter finishAfter;
+
     final String name;
     final @Nullable ParameterExpression key;
     final @Nullable ParameterExpression fingerprint;
@@ -62,6 +65,9 @@ public final class Guard {
                 text -> Durations.checkRetention("retention", duration("retention", text, placeholders)));
         this.waitFor = ifSet(
                 annotation.waitFor(), text -> Durations.checkWait("waitFor", duration("waitFor", text, placeholders)));
+        this.finishAfter = ifSet(
+                annotation.finishAfter(),
+                text -> new FinishAfter(checkPause(duration("finishAfter", text, placeholders)), signature, handler));
         signature.checkCanBeGuarded();
         checkKey();
     }
@@ -102,7 +108,15 @@ public final class Guard {
         return fingerprint == null;
     }
 
+    private static Duration checkPause(Duration pause) {
+        return Durations.checkWait("finishAfter", Durations.checkRetention("finishAfter", pause));
+    }
+
     private void checkKey() {
+        if (finishAfter != null && annotation.source() == KeySource.CONTENT) {
+            throw new IllegalArgumentException(
+                    "finishAfter needs a key, and with CONTENT the same content soon counts as a new call");
+        }
         if (key != null && annotation.source() != KeySource.HEADER) {
             throw new IllegalArgumentException("it has both a key and a source; keep one");
         }

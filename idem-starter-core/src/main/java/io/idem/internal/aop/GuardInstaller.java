@@ -5,8 +5,11 @@ import io.idem.internal.config.BeanClasses;
 import io.idem.internal.token.Tokens;
 import io.idem.internal.watch.SafeToRepeatAdvisor;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -19,6 +22,7 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
+import org.springframework.context.ApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.util.function.SingletonSupplier;
@@ -41,6 +45,9 @@ public final class GuardInstaller
     private final ConfigurableListableBeanFactory beans;
     private final Supplier<GuardedCalls> calls;
     private final Supplier<ReactiveCalls> reactiveCalls;
+
+    /** The interceptors of the beans that have a method with {@code finishAfter}, by bean. */
+    private final Map<String, GuardInterceptor> finishable = new ConcurrentHashMap<>();
 
     /** Singletons that were there before any bean was built, such as a test's mocks. */
     private Set<String> handedIn = Set.of();
@@ -76,13 +83,13 @@ public final class GuardInstaller
         // With two auto-proxy creators, the bean has a proxy around a proxy.
         for (Object layer = bean; layer instanceof Advised proxy; layer = AopProxyUtils.getSingletonTarget(layer)) {
             if (proxy.indexOf(placeholder) >= 0) {
-                install(proxy, AopProxyUtils.ultimateTargetClass(layer));
+                install(proxy, AopProxyUtils.ultimateTargetClass(layer), beanName);
             }
         }
         return bean;
     }
 
-    private void install(Advised proxy, Class<?> beanClass) {
+    private void install(Advised proxy, Class<?> beanClass, String beanName) {
         int place = proxy.indexOf(placeholder);
         proxy.removeAdvisor(place);
         if (isGuarded(AopProxyUtils.getSingletonTarget(proxy))) {
@@ -93,7 +100,10 @@ public final class GuardInstaller
                 .filter(i -> advisors.get(i).getAdvice() instanceof TransactionInterceptor)
                 .toArray();
         guards.of(beanClass).values().forEach(guard -> checkOrder(guard, advisors.subList(0, place), beanClass));
-        GuardInterceptor interceptor = new GuardInterceptor(guards, calls, reactiveCalls, proxy, beanClass);
+        GuardInterceptor interceptor = new GuardInterceptor(guards, calls, reactiveCalls, proxy, beanClass, beanName);
+        if (hasFinishAfter(beanClass)) {
+            finishable.putIfAbsent(beanName, interceptor);
+        }
         proxy.addAdvisor(
                 transactional.length == 0 ? place : transactional[transactional.length - 1] + 1,
                 new GuardAdvisor(guards, interceptor::passGate));
@@ -102,6 +112,22 @@ public final class GuardInstaller
         if (guards.of(beanClass).values().stream().anyMatch(guard -> guard.signature.isReactive())) {
             Resubscriptions.install(proxy, proxy.indexOf(interceptor), guards, beanClass);
         }
+    }
+
+    private boolean hasFinishAfter(Class<?> beanClass) {
+        return guards.of(beanClass).values().stream().anyMatch(guard -> guard.finishAfter != null);
+    }
+
+    List<FinishableMethod> finishableMethods(ApplicationContext context) {
+        List<FinishableMethod> methods = new ArrayList<>();
+        for (GuardInterceptor interceptor : finishable.values()) {
+            for (Guard guard : guards.of(interceptor.beanClass()).values()) {
+                if (guard.finishAfter != null) {
+                    methods.add(new FinishableMethod(guard, guard.finishAfter, interceptor, context));
+                }
+            }
+        }
+        return methods;
     }
 
     private static void checkOrder(Guard guard, List<Advisor> outside, Class<?> beanClass) {
@@ -149,12 +175,33 @@ public final class GuardInstaller
                 if (guard.takesToken()) {
                     beans.getBean(Tokens.class).checkStore();
                 }
+                if (guard.finishAfter != null) {
+                    prepareForFinisher(name, method, hasCodec);
+                }
                 if (!hasCodec && !guard.handler && !guard.signature.returnsNothing()) {
                     throw Guards.cannotGuard(
                             method, "nothing can store its result; add Jackson, or a ResultCodec bean", null);
                 }
             }
         }
+    }
+
+    private void prepareForFinisher(String beanName, Method method, boolean hasCodec) {
+        if (!hasCodec) {
+            throw Guards.cannotGuard(
+                    method,
+                    "nothing can store its arguments for finishAfter; add Jackson, or a ResultCodec bean",
+                    null);
+        }
+        if (!beans.isSingleton(beanName)) {
+            throw Guards.cannotGuard(
+                    method,
+                    "finishAfter needs a singleton bean, since the finisher has no request or session to make one for",
+                    null);
+        }
+        // A lazy bean is made now, because this node may have to finish another node's call before it gets one of its
+        // own.
+        beans.getBean(beanName);
     }
 
     private boolean missedThis(String name) {

@@ -25,6 +25,7 @@ final class GuardInterceptor implements MethodInterceptor {
     private final Supplier<ReactiveCalls> reactiveCalls;
     private final Advised proxy;
     private final Class<?> beanClass;
+    private final String beanName;
 
     /** Filled at the first call, when every post-processor has added its advice. */
     private final Map<Method, Guarded> methods = new ConcurrentHashMap<>();
@@ -34,7 +35,9 @@ final class GuardInterceptor implements MethodInterceptor {
             Supplier<GuardedCalls> calls,
             Supplier<ReactiveCalls> reactiveCalls,
             Advised proxy,
-            Class<?> beanClass) {
+            Class<?> beanClass,
+            String beanName) {
+        this.beanName = beanName;
         this.reactiveCalls = reactiveCalls;
         this.guards = guards;
         this.calls = calls;
@@ -47,9 +50,9 @@ final class GuardInterceptor implements MethodInterceptor {
         Guarded method = methods.computeIfAbsent(invocation.getMethod(), this::look);
         ProxyMethodInvocation call = (ProxyMethodInvocation) invocation;
         if (method.guard().signature.isReactive()) {
-            return reactiveCalls.get().run(method.guard(), method.placement(), call);
+            return reactiveCalls.get().run(method.guard(), method.placement(), call, this);
         }
-        Engine.Answer answer = calls.get().run(method.guard(), method.placement(), call);
+        Engine.Answer answer = calls.get().run(method.guard(), method.placement(), call, this);
         if (answer.replayed()) {
             BreakerBypass.noteReplay(call);
         }
@@ -72,6 +75,23 @@ final class GuardInterceptor implements MethodInterceptor {
         return ((ProxyMethodInvocation) invocation).getUserAttribute(GATE) instanceof GuardedCall.Gate gate
                 ? gate.pass(invocation::proceed)
                 : invocation.proceed();
+    }
+
+    Advised proxy() {
+        return proxy;
+    }
+
+    Class<?> beanClass() {
+        return beanClass;
+    }
+
+    Placement placementOf(Guard guard) {
+        return methods.computeIfAbsent(guard.signature.method(), this::look).placement();
+    }
+
+    /** Tells this bean's method from the others of its operation. */
+    String nameOf(Guard guard) {
+        return beanName + "." + guard.signature.method().getName();
     }
 
     private Guarded look(Method method) {

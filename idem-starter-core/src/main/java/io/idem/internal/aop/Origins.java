@@ -126,7 +126,21 @@ public final class Origins implements DisposableBean {
                 .orElseGet(() -> arrival(false)));
     }
 
+    /** Runs the finisher's retry for the origin's caller. */
+    static <T> Mono<T> asFinisher(Origin origin, Mono<T> retry) {
+        Mono<T> within = finishersArrival(origin).within(retry);
+        return SECURITY ? Security.withThreadsUser(within) : within;
+    }
+
+    private static Arrival finishersArrival(Origin origin) {
+        return new Arrival(Mono.just(origin), null, FinishersRequest.of(origin), null);
+    }
+
     private Arrival onThisThread(ContextView context, @Nullable Principal principal) {
+        Origin inherited = context.getOrDefault(Origin.class, Origin.current());
+        if (inherited != null && inherited.resent() != null) {
+            return finishersArrival(inherited);
+        }
         HttpCall.Surrounding request = surrounding();
         Arrival outer = context.getOrDefault(Arrival.class, null);
         if (outer == null || request != null) {
@@ -148,7 +162,8 @@ public final class Origins implements DisposableBean {
                 callers.sender().detached(),
                 identities.tenants().currentTenant(),
                 Identities.traceId(),
-                stores.pinned());
+                stores.pinned(),
+                null);
     }
 
     /** The chain may name another caller or tenant than its start did. Where it names none, it has only changed threads. */
@@ -161,7 +176,8 @@ public final class Origins implements DisposableBean {
                         : outer.sender(),
                 tenant != null ? tenant : outer.tenant(),
                 outer.traceId(),
-                outer.store());
+                outer.store(),
+                null);
     }
 
     /** A resolver that looks for its request on the thread fails on any other. */
@@ -216,6 +232,11 @@ public final class Origins implements DisposableBean {
 
         static Mono<Principal> principal() {
             return ReactiveSecurityContextHolder.getContext().mapNotNull(SecurityContext::getAuthentication);
+        }
+
+        static <T> Mono<T> withThreadsUser(Mono<T> work) {
+            Authentication user = SecurityContextHolder.getContext().getAuthentication();
+            return user == null ? work : work.contextWrite(ReactiveSecurityContextHolder.withAuthentication(user));
         }
 
         /** Such a principal is read from the holder, where an anonymous one does not count. */

@@ -1,13 +1,18 @@
 package io.idem.internal.aop;
 
 import io.idem.internal.engine.Engine;
+import io.idem.internal.engine.Finishing;
 import io.idem.internal.engine.GuardedCall;
+import io.idem.internal.key.Identity;
+import io.idem.internal.key.Origin;
 import io.idem.internal.reactive.ReactiveEngine;
 import io.idem.internal.reactive.ReactiveRecovery;
 import io.idem.internal.reactive.ReactiveReturnType;
 import io.idem.internal.reactive.Workers;
 import io.idem.internal.work.Body;
+import io.idem.internal.work.Recovery;
 import java.lang.reflect.Method;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -36,11 +41,13 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
             Placement placement,
             @Nullable Object[] arguments,
             GuardedCall.Advice advice,
-            @Nullable ReactiveRecovery recovery,
-            Object proxy) {}
+            @Nullable Recovery recovery,
+            Object proxy,
+            @Nullable GuardInterceptor bean) {}
 
     @Nullable
-    Object run(Guard guard, Placement placement, ProxyMethodInvocation invocation) throws Throwable {
+    Object run(Guard guard, Placement placement, ProxyMethodInvocation invocation, GuardInterceptor bean)
+            throws Throwable {
         Resubscriptions.noteArrival();
         ReactiveReturnType returnType = ReactiveReturnType.of(guard.signature.reactiveType());
         // Spring MVC's request is known by its thread.
@@ -52,17 +59,15 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
                 && (!guard.isRuled() || calls.requests().isPresent())) {
             return unguarded(invocation);
         }
-        // The gate travels in the context, since each subscription has its own.
-        GuardedCall.Advice advice = gate -> returnType.write(
-                returnType.read(invocation.invocableClone().proceed()).contextWrite(Context.of(guard, gate)));
         Invoked invoked = new Invoked(
                 guard,
                 placement,
                 invocation.getArguments(),
-                advice,
-                guard.recover == null ? null : recovery(guard.signature, guard.recover, invocation),
-                invocation.getProxy());
-        return returnType.write(origins.arrival(guard.takesKeyFromCurrentRequest())
+                advice(guard, invocation),
+                recoveryOf(guard, invocation),
+                invocation.getProxy(),
+                bean);
+        return returnType.write(origins.arrival(guard.takesKeyFromCurrentRequest() || guard.finishAfter != null)
                 .flatMapMany(arrival -> {
                     HttpCall http = servlets != null || arrival.webRequest() == null
                             ? servlets
@@ -79,10 +84,31 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
                 }));
     }
 
+    /** The gate travels in the context, since each subscription has its own. */
+    static GuardedCall.Advice advice(Guard guard, ProxyMethodInvocation invocation) {
+        ReactiveReturnType returnType = ReactiveReturnType.of(guard.signature.reactiveType());
+        return gate -> returnType.write(
+                returnType.read(invocation.invocableClone().proceed()).contextWrite(Context.of(guard, gate)));
+    }
+
+    /** Runs the finisher's retry, and returns when it has ended. */
+    void finish(String operation, Guard guard, GuardedCall call, Origin origin, Map<?, ?> context) {
+        Mono<Engine.Answer> retry =
+                engine.finish(operation, call, ReactiveReturnType.of(guard.signature.reactiveType()));
+        var unused = Origins.asFinisher(origin, retry.contextWrite(Context.of(context)))
+                .block();
+    }
+
     /** Guards all that handles a request, as a path rule does where there is no method to advise. */
     public Mono<Void> runWhole(Guard guard, HttpCall http, Supplier<Mono<Void>> work) {
         Invoked invoked = new Invoked(
-                guard, new Placement(false, false, false), new Object[0], gate -> gate.pass(work::get), null, guard);
+                guard,
+                new Placement(false, false, false),
+                new Object[0],
+                gate -> gate.pass(work::get),
+                null,
+                guard,
+                null);
         return origins.arrival(false).flatMap(arrival -> {
             Mono<Engine.Answer> call = call(invoked, ReactiveReturnType.MONO, http, arrival);
             return call == null ? work.get() : call.then();
@@ -106,12 +132,19 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
             return null;
         }
         String name = GuardedCalls.nameOf(guard, http);
-        Supplier<GuardedCall> preparation = () -> new GuardedCall(
-                key.identify(name, calls.identities(), calls.tokens(), calls.callers()),
-                GuardedCalls.options(name, guard, invoked.arguments(), http, invoked.recovery()),
-                invoked.advice(),
-                invoked.placement().ownTransaction(),
-                calls.results(name, guard, invoked.placement(), http, invoked.proxy()));
+        Supplier<GuardedCall> preparation = () -> {
+            Identity identity = key.identify(name, calls.identities(), calls.tokens(), calls.callers());
+            return new GuardedCall(
+                    identity,
+                    GuardedCalls.options(name, guard, invoked.arguments(), http, invoked.recovery()),
+                    invoked.advice(),
+                    invoked.placement().ownTransaction(),
+                    calls.results(name, guard, invoked.placement(), http, invoked.proxy()),
+                    invoked.bean() == null
+                            ? Finishing.NEVER
+                            : calls.finishing(
+                                    guard, invoked.bean(), identity, invoked.arguments(), arrival::surrounding));
+        };
         return arrival.within(
                         engine.run(name, preparation, returnType, arrival.mayBlock() ? null : Workers.Line.STARTING))
                 .doOnNext(answer -> {
@@ -146,6 +179,10 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
         }
         return returnType.write(Flux.deferContextual(context -> returnType.deferred(
                 () -> context.<GuardedCall.Gate>get(guard).pass(() -> Resubscriptions.proceedAnew(invocation)))));
+    }
+
+    static @Nullable Recovery recoveryOf(Guard guard, ProxyMethodInvocation invocation) {
+        return guard.recover == null ? null : recovery(guard.signature, guard.recover, invocation);
     }
 
     private static ReactiveRecovery recovery(Signature signature, Method recover, ProxyMethodInvocation invocation) {

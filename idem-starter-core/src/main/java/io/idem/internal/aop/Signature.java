@@ -85,6 +85,10 @@ public final class Signature {
         return (method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) == 0;
     }
 
+    Class<?> beanClass() {
+        return beanClass;
+    }
+
     public Method method() {
         return method;
     }

@@ -49,7 +49,14 @@ final class Sameness {
     }
 
     /** Empty for a class whose fields are closed to reflection, as the JDK's are. */
-    private static final ClassValue<Optional<List<Field>>> FIELDS = new ClassValue<>() {
+    private static final class Fields extends ClassValue<Optional<List<Field>>> {
+
+        private final boolean withIgnored;
+
+        Fields(boolean withIgnored) {
+            this.withIgnored = withIgnored;
+        }
+
         @Override
         protected Optional<List<Field>> computeValue(Class<?> type) {
             List<Field> fields = new ArrayList<>();
@@ -58,26 +65,44 @@ final class Sameness {
                     fields::add,
                     field -> !field.isSynthetic()
                             && (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0
-                            && !isIgnored(type, field)
+                            && (withIgnored || !isIgnored(type, field))
                             // A container's elements are compared as such, and what a subclass adds by its fields.
                             && !(isContainer(type) && isInterchangeable(field.getDeclaringClass())));
             return !type.getName().startsWith("java.") && fields.stream().allMatch(Field::trySetAccessible)
                     ? Optional.of(fields)
                     : Optional.empty();
         }
-    };
+    }
 
+    private static final Fields OF_RESULTS = new Fields(false);
+    private static final Fields ALL = new Fields(true);
+
+    private final Fields compared;
     private final Set<Object> path = Collections.newSetFromMap(new IdentityHashMap<>());
     private @Nullable Object differing;
     private @Nullable Object differingCopy;
 
-    private Sameness() {}
+    private Sameness(Fields compared) {
+        this.compared = compared;
+    }
 
     static void require(Object original, @Nullable Object copy) throws Differs {
-        Sameness comparison = new Sameness();
-        if (!comparison.same(original, copy)) {
-            throw new Differs(comparison.differing, comparison.differingCopy);
+        new Sameness(OF_RESULTS).check(original, copy);
+    }
+
+    /** Here the fields count too that Jackson is told to leave out. A method must not run without one of its arguments' fields. */
+    static void requireWhole(Object original, @Nullable Object copy) throws Differs {
+        new Sameness(ALL).check(original, copy);
+    }
+
+    private void check(Object original, @Nullable Object copy) throws Differs {
+        if (!same(original, copy)) {
+            throw new Differs(differing, differingCopy);
         }
+    }
+
+    static boolean isJsonTree(Class<?> type) {
+        return type.getName().contains(".jackson.databind.node.");
     }
 
     private boolean same(@Nullable Object original, @Nullable Object copy) {
@@ -99,7 +124,7 @@ final class Sameness {
         boolean container = isContainer(type);
         if (!(container && isInterchangeable(type))
                 && (type != copy.getClass()
-                        || (container && !sameFields(FIELDS.get(type).orElse(List.of()), original, copy)))) {
+                        || (container && !sameFields(compared.get(type).orElse(List.of()), original, copy)))) {
             return false;
         }
         if (original instanceof Calendar calendar) {
@@ -124,14 +149,14 @@ final class Sameness {
         }
         List<Field> fields = type.isArray() || original instanceof Enum<?>
                 ? null
-                : FIELDS.get(type).orElse(null);
+                : compared.get(type).orElse(null);
         if (fields == null) {
             // Some of the JDK's values, such as an AtomicLong, have no equals. A Date prints no milliseconds.
             return Objects.deepEquals(original, copy)
                     || ((original instanceof Number || original instanceof CharSequence)
                             && original.toString().equals(copy.toString()));
         }
-        if (type.getName().contains(".jackson.databind.node.")) {
+        if (isJsonTree(type)) {
             // A tree is its JSON, whichever classes hold its numbers.
             return original.toString().equals(copy.toString());
         }

@@ -89,6 +89,29 @@ public final class StoredValues {
         return null;
     }
 
+    /**
+     * Encodes a method's argument.
+     *
+     * @throws IOException if it is too large, or would not come back with all its fields. The message quotes no value
+     */
+    public Bytes encodeExactly(@Nullable Object value, Type type) throws IOException {
+        if (value == null) {
+            return Bytes.of(new byte[] {NULL});
+        }
+        try {
+            Bytes encoded = json == null ? result(ENCODED, requireCodec().encode(value)) : faithful(json, value, type);
+            if (encoded.length() - 1 <= maxSize) {
+                Sameness.requireWhole(value, decode("an argument", encoded, type));
+                return encoded;
+            }
+        } catch (Sameness.Differs e) {
+            throw e;
+        } catch (IOException | RuntimeException | StackOverflowError e) {
+            throw new IOException("a " + value.getClass().getName() + " cannot be serialized and read back");
+        }
+        throw new IOException("a " + value.getClass().getName() + " is past idem.max-result-size");
+    }
+
     /** Plain JSON where the declared type says enough, which every release can read. */
     private Bytes faithful(JsonCodec mapper, Object value, Type type) throws IOException {
         try {

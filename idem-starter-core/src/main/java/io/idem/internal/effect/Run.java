@@ -1,5 +1,6 @@
 package io.idem.internal.effect;
 
+import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.internal.codec.Encryption;
 import io.idem.internal.key.Identity;
 import io.idem.internal.rules.Ending;
@@ -35,6 +36,7 @@ public abstract class Run implements CaptureContext {
     private volatile boolean workHasBegun;
     private volatile boolean followedToOtherThreads;
     private volatile boolean ended;
+    private volatile boolean mayNotAct;
 
     protected Run(Identity identity, Encryption.Envelope envelope, CallStack calls, Transactions transactions) {
         this.identity = identity;
@@ -76,6 +78,22 @@ public abstract class Run implements CaptureContext {
     /** If a header has a step key that this run trusts the other service to honour: what to call if the request is refused. */
     protected @Nullable Runnable useOfStepKeyIn(Collection<? extends Collection<String>> headers) {
         return null;
+    }
+
+    /** The call's steps are being undone. From now on this run starts no step, request or commit. */
+    public final void forbidActing() {
+        mayNotAct = true;
+    }
+
+    public final boolean mayAct() {
+        return !mayNotAct;
+    }
+
+    /** Throws a refusal after {@link #forbidActing}. */
+    protected final void requireMayAct() {
+        if (mayNotAct) {
+            throw new OutcomeUnknown();
+        }
     }
 
     /** Until then, what happens on the run's thread is idem's own doing, or that of {@code recover}. */

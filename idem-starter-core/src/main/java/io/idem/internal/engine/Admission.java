@@ -127,7 +127,7 @@ final class Admission {
                 && call.hasTransactionAdvice()
                 && transaction.isInnermostAdvised();
         return claiming.with(new TransactionalClaim(
-                Objects.requireNonNull(table), run::terms, transaction, begunForCall, newLease()));
+                Objects.requireNonNull(table), run::termsInTransaction, transaction, begunForCall, newLease()));
     }
 
     private Lease newLease() {

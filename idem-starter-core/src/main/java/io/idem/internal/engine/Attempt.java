@@ -1,14 +1,17 @@
 package io.idem.internal.engine;
 
 import io.idem.IdempotencyException;
+import io.idem.IdempotencyException.InFlight;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.internal.effect.Effect;
 import io.idem.internal.effect.Run;
 import io.idem.internal.hold.Hold;
+import io.idem.internal.journal.KnownCall;
 import io.idem.internal.rules.DatabaseFailures;
 import io.idem.internal.rules.Ending;
 import io.idem.internal.rules.Verdict;
+import io.idem.internal.step.StoppedForUndo;
 import io.idem.internal.store.Refuse;
 import io.idem.internal.transaction.Transaction;
 import io.idem.internal.work.Captured;
@@ -63,6 +66,9 @@ public final class Attempt implements WorkPhases {
     /** What the method's caller gets. */
     private @Nullable Object value;
 
+    /** Completes when the undos that the method's caller waits for have ended. */
+    private volatile CompletableFuture<?> undone = CompletableFuture.completedFuture(null);
+
     /** Whether this attempt has put its id into {@link Engine#uncommitted}. */
     private boolean announced;
 
@@ -91,15 +97,15 @@ public final class Attempt implements WorkPhases {
     }
 
     Attempt runOnThisThread() throws Throwable {
+        Throwable failure = null;
         engine.calls.enter(run);
         try {
             if (admit()) {
                 // A repeat returns null and throws nothing, which would mark a caller's transaction rollback-only.
                 handOver(call.advice().proceedTo(method -> enter() ? runAround(method) : null));
             }
-            return this;
-        } catch (Throwable failure) {
-            throw failed(failure);
+        } catch (Throwable thrown) {
+            failure = failed(thrown);
         } finally {
             try {
                 settle();
@@ -107,6 +113,35 @@ public final class Attempt implements WorkPhases {
                 engine.calls.exit();
             }
         }
+        undone.join();
+        return orThrow(failure);
+    }
+
+    /** Completes when the undos that the method's caller waits for have ended, and the record is settled after them. */
+    public CompletableFuture<?> undone() {
+        return undone;
+    }
+
+    /** The last phase. It throws what the method's caller is to get, given what {@link #failed} has returned. */
+    public Attempt orThrow(@Nullable Throwable failure) throws Throwable {
+        IdempotencyException refusal = run.refusalInPlaceOfAnswer();
+        if (run.completesAnUndo() && hold() != null) {
+            // Whatever the method has thrown, it has not been asked to answer this request.
+            return this;
+        }
+        if (refusal != null && failure != null) {
+            refusal.addSuppressed(failure);
+        }
+        Throwable thrown = refusal != null ? refusal : failure;
+        if (thrown != null) {
+            throw thrown;
+        }
+        return this;
+    }
+
+    /** Whether the attempt has completed an earlier run's undo, so that a client's retry can now run anew. */
+    public boolean hasClearedTheWay() {
+        return run.completesAnUndo() && run.undoing.isComplete() && run.seenByFinisher == null;
     }
 
     /** Returns whether to go on to the method's transaction. */
@@ -159,7 +194,9 @@ public final class Attempt implements WorkPhases {
 
     @Override
     public @Nullable Recovery recoveryToAsk() {
-        return run.earlier.leftDoubt() || violation != null ? call.options().recovery() : null;
+        return (run.earlier.leftDoubt() && run.mayAct()) || violation != null
+                ? call.options().recovery()
+                : null;
     }
 
     @Override
@@ -171,6 +208,12 @@ public final class Attempt implements WorkPhases {
         if (violation != null) {
             throw violation;
         }
+        if (run.completesAnUndo()) {
+            run.undoing.beforeMeetingSteps();
+        } else if (!run.mayAct() && !run.hasRecordInTransaction()) {
+            // A call around this one is being undone, and its rollback would not take this call's work back.
+            throw new OutcomeUnknown();
+        }
         run.beginWork();
         Transaction transaction = run.transaction();
         if (transaction != null && transaction.isOpaque()) {
@@ -180,6 +223,11 @@ public final class Attempt implements WorkPhases {
 
     @Override
     public void returned(@Nullable Object result) {
+        if (run.completesAnUndo()) {
+            StoppedForUndo stopped = new StoppedForUndo();
+            threw(stopped);
+            throw stopped;
+        }
         withdrawAnnouncement();
         Hold hold = Objects.requireNonNull(hold());
         var unused = notingStoreFailure(() -> takeDownResult(hold, result));
@@ -206,6 +254,7 @@ public final class Attempt implements WorkPhases {
         boolean mayCommit = false;
         try {
             mayCommit = !run.declared.mustRollBack(captured.ending())
+                    && !run.undoing.isAskedFor(captured.failure())
                     && (captured.isFailure() || hold.recordReturn(captured));
         } finally {
             if (!mayCommit) {
@@ -224,6 +273,7 @@ public final class Attempt implements WorkPhases {
             throw new OutcomeUnknown();
         }
         if (run.hasBegunWork()) {
+            run.milestones().storeResults();
             run.journal().beforeSuccess();
         }
     }
@@ -232,11 +282,15 @@ public final class Attempt implements WorkPhases {
     public void threw(Throwable failure) {
         try {
             Hold hold = Objects.requireNonNull(hold());
-            if (run.hasBegunWork()) {
+            if (run.hasBegunWork() && !run.completesAnUndo()) {
                 end(hold, capture.threw(failure).sealedIn(run.envelope));
                 markUnseenEffectOf(failure);
             } else {
                 end(hold, Captured.failure(failure));
+            }
+            Transaction transaction = run.transaction();
+            if (transaction != null && run.undoing.isAskedFor(failure)) {
+                transaction.markRollbackOnly(call.hasTransactionAdvice());
             }
         } finally {
             withdrawAnnouncement();
@@ -299,8 +353,19 @@ public final class Attempt implements WorkPhases {
             run.overrule();
             run.failedWith(failure);
         }
+        Throwable forCaller = asCallerGetsIt(failure);
+        run.failsWith(forCaller);
+        return forCaller;
+    }
+
+    private Throwable asCallerGetsIt(Throwable failure) {
         if (storeFailure != null) {
             return new StoreUnavailable(storeFailure);
+        }
+        // A reactive transaction that was marked for an undo fails in its commit, and Spring throws that failure.
+        Throwable own = state instanceof State.Ended ended ? ended.captured().failure() : null;
+        if (own != null && run.undoing.isAskedFor(own)) {
+            return own;
         }
         boolean noDatabase = failure instanceof CannotCreateTransactionException
                 && !ran()
@@ -323,11 +388,31 @@ public final class Attempt implements WorkPhases {
     private CompletableFuture<?> startSettling() {
         Hold hold = hold();
         if (hold == null) {
+            Obstacle obstacle = obstacle();
+            if (obstacle == null || obstacle.verdict() == Verdict.KEY_REUSED) {
+                run.leavesNoRecord();
+            }
             // The attempt may have taken an earlier run's mark over before it was refused.
             return CompletableFuture.runAsync(() -> run.journal().end(null, false), Runnable::run);
         }
         Captured first = state instanceof State.Ended ended ? ended.captured() : Captured.of(Ending.FAILURE, null);
-        return new Settling(run, hold, first, admission, engine.reporter).start();
+        Settling settling = new Settling(run, hold, first, admission, engine.reporter);
+        if (!run.undoing.isAskedFor(run.failureOf(first))) {
+            return settling.start();
+        }
+        Transaction transaction = run.transaction();
+        if (transaction != null && !transaction.root().outcome.isDone()) {
+            return settling.undoAfter(transaction.root()).thenCompose(none -> settling.start());
+        }
+        CompletableFuture<Void> started = new CompletableFuture<>();
+        undone = started;
+        return settling.undo().thenCompose(none -> {
+            try {
+                return settling.start();
+            } finally {
+                started.complete(null);
+            }
+        });
     }
 
     /** A caller's transaction goes on, so what its commit would show cannot be waited for. */
@@ -354,6 +439,10 @@ public final class Attempt implements WorkPhases {
     /** The value of this run or of the first. Throws the refusal that the attempt has met. */
     public Engine.Answer answer() {
         Obstacle obstacle = obstacle();
+        if (obstacle == null && run.completesAnUndo()) {
+            // In a caller's transaction the undo has not begun yet, and the next retry will find it done.
+            throw run.undoing.hasFailed() ? new OutcomeUnknown() : new InFlight();
+        }
         if (obstacle == null) {
             return new Engine.Answer(value, false);
         }
@@ -380,6 +469,14 @@ public final class Attempt implements WorkPhases {
     Bytes fingerprintMet() {
         Obstacle obstacle = obstacle();
         return obstacle == null ? null : obstacle.otherFingerprint();
+    }
+
+    /** The finisher's next attempt may take over what this attempt has left, and still nobody else's record. */
+    Finishing.Now continuing(Finishing.Now retry) {
+        KnownCall left = KnownCall.read(run.store, run.claim.id());
+        return left != null && left.both().allMatch(record -> record.owner().equals(run.claim.owner()))
+                ? new Finishing.Now(left, retry.plan(), retry.nextPause())
+                : retry;
     }
 
     /** Whether the application's code was called. */

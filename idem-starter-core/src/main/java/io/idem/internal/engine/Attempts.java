@@ -26,7 +26,7 @@ public final class Attempts {
         return call;
     }
 
-    Engine.Answer untilAnswered() throws Throwable {
+    public Engine.Answer untilAnswered() throws Throwable {
         refuseOwnRepeat();
         return (patience.isZero() ? tryOnce() : tryInLine()).answer();
     }
@@ -59,7 +59,8 @@ public final class Attempts {
 
     private Attempt tryOnce() throws Throwable {
         Attempt attempt = tryAndRecover();
-        return adoptsStoredFingerprint(attempt) ? tryAndRecover() : attempt;
+        Attempt matching = adoptsStoredFingerprint(attempt) ? tryAndRecover() : attempt;
+        return matching.hasClearedTheWay() ? tryAndRecover() : matching;
     }
 
     /** Whether the record that has stopped the attempt has an equivalent fingerprint, which the next attempt then takes. */
@@ -84,6 +85,9 @@ public final class Attempts {
     }
 
     public Attempt next(@Nullable Throwable violation) {
+        if (last != null && call.finishing() instanceof Finishing.Now now) {
+            call = call.with(last.continuing(now));
+        }
         Attempt attempt = new Attempt(engine, call, call.identity().claim(engine.upkeep.lease(), retention), violation);
         last = attempt;
         return attempt;

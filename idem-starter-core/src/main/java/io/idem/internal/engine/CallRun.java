@@ -1,20 +1,29 @@
 package io.idem.internal.engine;
 
+import io.idem.IdempotencyException;
+import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.internal.effect.Effect;
+import io.idem.internal.effect.Frame;
 import io.idem.internal.effect.Run;
 import io.idem.internal.hold.Hold;
 import io.idem.internal.hold.Locks;
 import io.idem.internal.journal.EarlierRuns;
 import io.idem.internal.journal.Journal;
+import io.idem.internal.journal.KnownCall;
+import io.idem.internal.journal.Schedule;
 import io.idem.internal.key.Identity;
 import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.CallEnd;
 import io.idem.internal.rules.Declared;
 import io.idem.internal.rules.Ending;
 import io.idem.internal.rules.Fate;
+import io.idem.internal.rules.FinishPlan;
 import io.idem.internal.rules.MethodEnd;
+import io.idem.internal.rules.Note;
+import io.idem.internal.rules.Standing;
 import io.idem.internal.rules.StepsLeft;
 import io.idem.internal.rules.TransactionEnd;
+import io.idem.internal.step.Milestones;
 import io.idem.internal.step.StepHost;
 import io.idem.internal.transaction.Fence;
 import io.idem.internal.transaction.Transaction;
@@ -22,9 +31,12 @@ import io.idem.internal.work.Captured;
 import io.idem.internal.work.Options;
 import io.idem.spi.Claim;
 import io.idem.spi.IdempotencyStore;
+import io.idem.spi.StoreException;
+import io.idem.spi.StoredRecord;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +52,12 @@ final class CallRun extends Run implements StepHost {
 
     final EarlierRuns earlier = new EarlierRuns();
 
+    final Undoing undoing;
+
+    /** What the finisher has read of the call, if this is the finisher's run. */
+    final @Nullable KnownCall seenByFinisher;
+
+    private final Milestones milestones = new Milestones();
     private final Options options;
     private final Journal journal;
 
@@ -48,6 +66,13 @@ final class CallRun extends Run implements StepHost {
     private volatile @Nullable Transaction transaction;
     private volatile boolean overruled;
     private volatile boolean lostStep;
+    private volatile boolean completesAnUndo;
+    private volatile boolean onlyStepsStand;
+    private volatile @Nullable Throwable callersFailure;
+    private volatile @Nullable IdempotencyException refusalInPlaceOfAnswer;
+
+    /** False once it is known that the call leaves no record, so that it is no point of no return for a call around it. */
+    private volatile boolean stays = true;
 
     CallRun(Engine engine, GuardedCall call, Claim claim) {
         super(
@@ -60,12 +85,97 @@ final class CallRun extends Run implements StepHost {
         this.declared = options.declared();
         this.arrival = call.arrival(claim, engine.operations.rerunWindow());
         this.store = engine.stores.pinned();
-        this.journal = new Journal(identity, arrival, store, engine.upkeep, engine.reporter);
+        this.seenByFinisher = call.finishing() instanceof Finishing.Now now ? now.seen() : null;
+        this.journal =
+                new Journal(identity, arrival, scheduleFor(call.finishing()), store, engine.upkeep, engine.reporter);
+        this.undoing = new Undoing(this, engine.reporter);
+        Frame outer = calls.top();
+        if (outer != null) {
+            StepHost.at(outer).milestones().add(new Milestones.NestedCall(() -> stays));
+            if (!outer.run().mayAct()) {
+                forbidActing();
+            }
+        }
     }
 
-    /** The claim as it is to be written now. */
+    private Schedule scheduleFor(Finishing finishing) {
+        if (finishing instanceof Finishing.Now now) {
+            return Schedule.ofFinishersRun(now.plan(), now.nextPause());
+        }
+        // The finisher could not run the caller's half of the work.
+        boolean standsAlone = enclosingTransaction == null && !calls.hasAny();
+        return finishing instanceof Finishing.Later later && standsAlone
+                ? Schedule.ofClientsRun(
+                        new FinishPlan(envelope.seal(later.invocation()), later.after(), claim.retention(), null, true))
+                : Schedule.none();
+    }
+
+    /** The claim as it is to be written now, in a commit of its own. */
     Claim terms() {
-        return earlier.carriedOnIn(journal.withLifetime(claim));
+        Note note = earlier.carriedOn();
+        return journal.withPlan(
+                journal.withLifetime(claim), onlyStepsStand || completesAnUndo ? note.with(Standing.UNFINISHED) : note);
+    }
+
+    /** The same for a write in the method's transaction. A crash would erase that write, so it has nothing for the finisher. */
+    Claim termsInTransaction() {
+        return earlier.carriedOn().addTo(journal.withLifetime(claim));
+    }
+
+    /** Takes in what an earlier run has left, before the take-over. */
+    void continueFrom(List<StoredRecord> records) {
+        records.forEach(earlier::aboutToReplace);
+        journal.continueFrom(records);
+        if (!journal.pendingUndos().isEmpty()) {
+            completesAnUndo = true;
+            forbidActing();
+        }
+    }
+
+    /** Whether an earlier run has decided to undo steps. This run enters the method only to meet those steps again. */
+    boolean completesAnUndo() {
+        return completesAnUndo;
+    }
+
+    /** Without this, a crash would leave a leased record in doubt. Returns false if the record has been lost. */
+    boolean writeThatOnlyStepsStand() {
+        onlyStepsStand = true;
+        return Objects.requireNonNull(hold).writeTerms();
+    }
+
+    /** The method's caller is about to get this failure, which may be that of the commit. */
+    void failsWith(Throwable failure) {
+        callersFailure = failure;
+    }
+
+    /** The failure that the run has ended with, if any. */
+    @Nullable
+    Throwable failureOf(Captured outcome) {
+        return outcome.failure() != null ? outcome.failure() : callersFailure;
+    }
+
+    boolean hasStepInDoubt() {
+        return milestones.inOrder().stream()
+                .anyMatch(each -> each instanceof Milestones.Unfinished step && journal.stands(step.step()));
+    }
+
+    void leavesNoRecord() {
+        stays = false;
+    }
+
+    void withholdAnswer() {
+        refusalInPlaceOfAnswer = new StoreUnavailable(StoreException.notApplied(
+                "The store has not taken the call's end, so the finisher may still retry it", null));
+    }
+
+    @Override
+    public @Nullable IdempotencyException refusalInPlaceOfAnswer() {
+        return refusalInPlaceOfAnswer;
+    }
+
+    @Override
+    public Milestones milestones() {
+        return milestones;
     }
 
     void locked(Locks.Held taken) {
@@ -114,6 +224,7 @@ final class CallRun extends Run implements StepHost {
 
     @Override
     public void beforeEffect(Effect.Name name) {
+        requireMayAct();
         if (recordCanVanish()) {
             journal.beforeEffect(name.text());
         } else if (mayRecoverPastStep()) {
@@ -128,7 +239,7 @@ final class CallRun extends Run implements StepHost {
 
     private boolean recordCanVanish() {
         Hold record = hold;
-        return record != null && declared.needsMarks() && record.canVanish();
+        return record != null && declared.needsMarks(journal.schedule.hasPlan()) && record.canVanish();
     }
 
     private boolean mayRecoverPastStep() {
@@ -158,6 +269,7 @@ final class CallRun extends Run implements StepHost {
     /** {@code recover} asks for a key only to look it up. */
     @Override
     public String handOutStepKey(String name) {
+        requireMayAct();
         return hasBegunWork() ? journal.handOutKey(name) : journal.keyOf(name);
     }
 
@@ -192,7 +304,7 @@ final class CallRun extends Run implements StepHost {
      * @param committing whether to take it that the writes which wait for a commit will get one
      */
     CallEnd endAs(Captured first, Captured last, TransactionEnd transactionEnd, boolean committing) {
-        StepsLeft steps = journal.stepsLeft(last.isFailure());
+        StepsLeft steps = undoing.stepsLeft(journal.stepsLeft(last.isFailure()), failureOf(last));
         return new CallEnd(
                 declared,
                 earlier.isStillInDoubt(),

@@ -1,7 +1,8 @@
 package io.idem.internal.engine;
 
+import io.idem.internal.hold.FreedKeys;
 import io.idem.internal.hold.Hold;
-import io.idem.internal.journal.Journal;
+import io.idem.internal.journal.KnownCall;
 import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.Verdict;
 import io.idem.spi.ClaimResult;
@@ -17,6 +18,10 @@ import org.jspecify.annotations.Nullable;
 record Claiming(CallRun run) {
 
     Admission.Result with(Hold hold) {
+        KnownCall seen = run.seenByFinisher;
+        if (seen != null && !hold.isInTransaction()) {
+            return takeOverForFinisher(hold, seen);
+        }
         ClaimResult result = hold.claim(run.journal().markId());
         Verdict verdict = run.arrival.verdictOn(result);
         if (result instanceof ClaimResult.Won won) {
@@ -28,10 +33,33 @@ record Claiming(CallRun run) {
         if (verdict != Verdict.TAKE_OVER) {
             return new Admission.Result.Refused(new Obstacle(verdict, found.record(), null));
         }
-        Journal journal = run.journal();
-        verdict = takeOver(
-                hold, found.record(), journal.store().find(journal.markId()).orElse(null));
+        verdict = takeOver(hold, found.record(), readMark());
         return verdict == Verdict.RUN ? claimed(hold, found.record().readAt()) : refused(verdict, null);
+    }
+
+    /** A leased claim commits at once, and the finisher must never claim a free key. So it first takes over what it has read. */
+    private Admission.Result takeOverForFinisher(Hold hold, KnownCall seen) {
+        StoredRecord record = seen.record();
+        Verdict verdict = record == null ? Verdict.TAKE_OVER : run.arrival.verdictOn(record);
+        if (verdict == Verdict.TAKE_OVER) {
+            verdict = takeOver(hold, record, readMark());
+        }
+        if (verdict == Verdict.RUN && record == null && !claimsBesideMark(hold)) {
+            verdict = Verdict.WAIT;
+        }
+        return verdict == Verdict.RUN ? claimed(hold, seen.shown().readAt()) : refused(verdict, null);
+    }
+
+    private boolean claimsBesideMark(Hold hold) {
+        ClaimResult result = hold.claim(run.journal().markId());
+        return result instanceof ClaimResult.Found found
+                ? FreedKeys.isPlaceholder(found.record())
+                        && hold.takeOver(found.record().owner())
+                : result instanceof ClaimResult.Won;
+    }
+
+    private @Nullable StoredRecord readMark() {
+        return run.journal().store().find(run.journal().markId()).orElse(null);
     }
 
     /** There was no record. An earlier run's mark may still speak for one that a rollback has erased. */
@@ -43,6 +71,9 @@ record Claiming(CallRun run) {
             // If the claim stayed, its lease would be renewed for ever.
             hold.giveBack();
             throw e;
+        }
+        if (onMark == Verdict.RUN && run.seenByFinisher != null) {
+            verdict = Verdict.WAIT;
         }
         if (verdict == Verdict.RUN) {
             return claimed(hold, won.at());
@@ -57,16 +88,28 @@ record Claiming(CallRun run) {
         if (onMark != Verdict.TAKE_OVER) {
             return onMark;
         }
+        if (!isWhatFinisherHasRead(record, mark)) {
+            return Verdict.WAIT;
+        }
         List<StoredRecord> earlier =
                 Stream.of(record, mark).filter(Objects::nonNull).toList();
         // First, because the take-over must carry on what they say of steps and salts.
-        earlier.forEach(run.earlier::aboutToReplace);
-        run.journal().continueFrom(earlier);
+        run.continueFrom(earlier);
         if ((mark != null && !run.journal().takeOverMark(mark)) || (record != null && !hold.takeOver(record.owner()))) {
             return Verdict.WAIT;
         }
         earlier.forEach(each -> run.earlier.replaced(each, run.arrival.window()));
+        if (run.earlier.leftDoubt() && !hold.isInTransaction()) {
+            run.journal().noteRival();
+        }
         return Verdict.RUN;
+    }
+
+    /** Under another owner, the call may be another request, or one whose client has been told no. */
+    private boolean isWhatFinisherHasRead(@Nullable StoredRecord record, @Nullable StoredRecord mark) {
+        KnownCall seen = run.seenByFinisher;
+        StoredRecord own = record == null || FreedKeys.isPlaceholder(record) ? null : record;
+        return seen == null || seen.hasOwnersOf(new KnownCall(seen.id(), own, mark));
     }
 
     private Admission.Result claimed(Hold hold, Instant at) {

@@ -97,7 +97,9 @@ public final class Engine {
                 this,
                 call,
                 retention,
-                operations.waitOf(operation, call.options().waitFor()));
+                call.finishing() instanceof Finishing.Now
+                        ? Duration.ZERO
+                        : operations.waitOf(operation, call.options().waitFor()));
     }
 
     public static void end(CallListener.Span span, @Nullable Attempts attempts, @Nullable Throwable failure) {

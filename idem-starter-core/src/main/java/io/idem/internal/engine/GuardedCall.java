@@ -17,7 +17,12 @@ import org.slf4j.LoggerFactory;
  * @param hasTransactionAdvice whether the method is {@code @Transactional}
  */
 public record GuardedCall(
-        Identity identity, Options options, Advice advice, boolean hasTransactionAdvice, Results results) {
+        Identity identity,
+        Options options,
+        Advice advice,
+        boolean hasTransactionAdvice,
+        Results results,
+        Finishing finishing) {
 
     /** The engine's place inside the method's transaction. For a repeat it returns null without running the body. */
     @FunctionalInterface
@@ -34,7 +39,11 @@ public record GuardedCall(
     }
 
     GuardedCall as(Identity other) {
-        return new GuardedCall(other, options, advice, hasTransactionAdvice, results);
+        return new GuardedCall(other, options, advice, hasTransactionAdvice, results, finishing);
+    }
+
+    GuardedCall with(Finishing other) {
+        return new GuardedCall(identity, options, advice, hasTransactionAdvice, results, other);
     }
 
     Arrival arrival(Claim claim, RerunWindow window) {

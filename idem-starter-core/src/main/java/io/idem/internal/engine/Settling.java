@@ -13,8 +13,12 @@ import io.idem.internal.rules.TransactionEnd;
 import io.idem.internal.transaction.Transaction;
 import io.idem.internal.work.Captured;
 import io.idem.spi.Label;
+import io.idem.spi.StoredRecord;
+import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * The end of an attempt that has claimed its record. It writes the record's fate once the method's final outcome and its
@@ -23,6 +27,24 @@ import java.util.concurrent.CompletableFuture;
  * @param first how the method ended when it returned or threw
  */
 record Settling(CallRun run, Hold hold, Captured first, Admission admission, Reporter reporter) {
+
+    /** Undoes the steps that the method's failure asks for. Its transaction has ended, if it had one. */
+    CompletableFuture<?> undo() {
+        Transaction transaction = run.transaction();
+        Throwable failure = Objects.requireNonNull(run.failureOf(first));
+        TransactionEnd end = transaction == null ? TransactionEnd.NONE : endOf(transaction);
+        return run.undoing.start(failure, run.endAs(first, Captured.failure(failure), end, false));
+    }
+
+    /** The same in a caller's transaction, whose locks and unknown end an undo must not act under. */
+    CompletableFuture<?> undoAfter(Transaction callers) {
+        callers.remember(StoredRecord.running(run.claim, Instant.EPOCH, Instant.EPOCH));
+        return callers.ended.thenCompose(none -> {
+            AtomicReference<CompletableFuture<?>> undone = new AtomicReference<>();
+            callers.runAfterEnd(() -> undone.set(undo()));
+            return undone.get();
+        });
+    }
 
     /** Completes when the fate has been written. */
     CompletableFuture<?> start() {
@@ -63,23 +85,43 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         CallEnd end = run.endAs(first, last, transaction, false);
         Fate fate = Fate.of(end);
         Standing standing = fate.standing(end.steps());
+        Rescheduling finisher = Rescheduling.after(run, last, fate, standing);
         Note note = standing == null ? null : noteOf(standing);
         Settlement settlement =
                 note == null ? run.earlier.closing(fate, last.result()) : new Settlement(fate, last.result(), note);
-        boolean done = write(settlement);
 
-        if (fate == Fate.DONE && run.hasBegunWork()) {
-            run.journal().methodHasAnswered();
-        }
-        // After a commit that got no answer, the mark must speak for a record that may not be there.
-        boolean recordMayBeGone = fate == Fate.DONE && transaction == TransactionEnd.COMMIT_LOST_WITH_RECORD;
-        run.journal().end(recordMayBeGone ? null : settlement, done && transaction != TransactionEnd.ROLLED_BACK);
+        boolean recordIsStored = write(settlement);
+        boolean done = recordIsStored && fate == Fate.DONE;
+        boolean markIsStored = endJournal(settlement, done, transaction);
 
+        // While a call is open, the finisher goes by its mark if it has one.
+        boolean markDecides = note != null && run.journal().hasMark();
+        finisher.withholdAnswerUnless(markDecides ? markIsStored : done || (recordIsStored && markIsStored));
         if (fate == Fate.DONE && last.fullerResult() != null) {
             var unused = last.fullerResult().thenAccept(fuller -> write(new Settlement(fate, fuller, null)));
         } else if (note != null) {
             report(note);
         }
+        finisher.report(reporter, done, note != null);
+    }
+
+    /** Returns whether the store has taken the mark's last write. */
+    private boolean endJournal(Settlement record, boolean done, TransactionEnd transaction) {
+        Fate fate = record.fate();
+        if (fate == Fate.DONE && run.hasBegunWork()) {
+            run.journal().methodHasAnswered();
+        } else if (fate == Fate.FREED) {
+            run.leavesNoRecord();
+        }
+        // After a commit that got no answer, the mark must speak for a record that may not be there.
+        boolean recordMayBeGone = fate == Fate.DONE && transaction == TransactionEnd.COMMIT_LOST_WITH_RECORD;
+        boolean stored =
+                run.journal().end(recordMayBeGone ? null : record, done && transaction != TransactionEnd.ROLLED_BACK);
+        if (fate == Fate.UNFINISHED && run.journal().hasLostMark()) {
+            // The other run may have undone the steps, and the record would then list a call that has left nothing.
+            hold.withdrawRecord();
+        }
+        return stored;
     }
 
     /** A future's failure or success has come after the checks that a plain method's gets. */
@@ -92,27 +134,35 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         }
     }
 
-    /** Returns whether the record is known to be done. */
+    /** Returns whether the store is known to have taken it. */
     private boolean write(Settlement settlement) {
-        boolean done = hold.settle(settlement);
-        if (done) {
+        boolean stored = hold.settle(settlement);
+        if (stored && settlement.fate() == Fate.DONE) {
             admission.copyToRedis(settlement.result());
         }
-        return done;
+        return stored;
     }
 
     private Note noteOf(Standing standing) {
-        List<String> lost = standing != Standing.NEEDS_OPERATOR
+        List<String> lost = standing != Standing.NEEDS_OPERATOR || run.undoing.hasMissedAStep()
                 ? List.of()
                 : run.journal().lostSteps().stream()
                         .map(step -> "step '" + Label.readable(step) + "' that a later run has not passed")
                         .toList();
-        return run.earlier.noteOf(standing, lost, run.effects, run.journal().progress());
+        return run.journal()
+                .withPlan(run.earlier.noteOf(
+                        standing, lost, run.effects, run.journal().progress()));
     }
 
     private void report(Note note) {
+        if (run.undoing.hasMissedAStep()) {
+            reporter.undoMissedAStep(run.claim);
+            return;
+        }
         switch (note.standing()) {
-            case UNFINISHED -> reporter.leftUnfinished(run.claim, note.progress());
+            case UNFINISHED ->
+                reporter.leftUnfinished(
+                        run.claim, note.progress(), run.journal().schedule.isDue());
             case NEEDS_OPERATOR -> reporter.lostSteps(run.claim, run.journal().lostSteps());
             default -> reporter.leftInDoubt(run.claim, note.effects(), run.effects.settingsToCallThemHarmless());
         }

@@ -28,7 +28,7 @@ public sealed interface Hold permits Lease, TransactionalClaim {
     /** Whether a rollback or a crash could still erase the record, so that only a mark would speak for an effect. */
     boolean canVanish();
 
-    /** The claim's terms have changed. Returns false if the record has been lost. */
+    /** The claim's terms, or its note, have changed. Returns false if the record has been lost. */
     boolean writeTerms();
 
     /** The method has returned, and not failed. Returns false if its transaction cannot commit. */
@@ -56,7 +56,10 @@ public sealed interface Hold permits Lease, TransactionalClaim {
     /**
      * Writes the record's fate. What the store does not take is kept and retried, so this never throws.
      *
-     * @return whether the record is now known to be done
+     * @return whether the store is now known to have that fate
      */
     boolean settle(Settlement settlement);
+
+    /** Deletes a record that {@link #settle} has made anew after a rollback. */
+    void withdrawRecord();
 }

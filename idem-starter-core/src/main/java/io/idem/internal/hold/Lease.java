@@ -32,6 +32,8 @@ public final class Lease implements Hold {
     /** A store may take renewals and never this completion. The record must then fall in doubt, where an operator sees it. */
     private static final int LEASES_FOR_A_FAILING_WRITE = 3;
 
+    private static final int TRIES_FOR_A_NEW_OWNER = 3;
+
     private final IdempotencyStore store;
 
     /** Asked before each write, because a call's record loses its expiry when the call begins a step. */
@@ -46,12 +48,20 @@ public final class Lease implements Hold {
     private Upkeep.@Nullable Renewal renewal;
     private volatile boolean ended;
 
+    /** Set once the record has been written {@linkplain #rewriteAsNewOwner under a new owner}. */
+    private volatile @Nullable UUID newOwner;
+
     public Lease(IdempotencyStore store, String route, Supplier<Claim> terms, Upkeep upkeep, Reporter reporter) {
         this.store = store;
         this.route = route;
         this.terms = terms;
         this.upkeep = upkeep;
         this.reporter = reporter;
+    }
+
+    private Claim terms() {
+        UUID owner = newOwner;
+        return owner == null ? terms.get() : terms.get().withOwner(owner);
     }
 
     /** Tries a claim a few times over. It is busy for a moment while a repeat looks at the id, or at one beside it. */
@@ -66,15 +76,15 @@ public final class Lease implements Hold {
 
     @Override
     public ClaimResult claim(Bytes markId) {
-        return store instanceof TransactionalStore table ? claimBy(() -> table.claim(terms.get(), markId)) : claim();
+        return store instanceof TransactionalStore table ? claimBy(() -> table.claim(terms(), markId)) : claim();
     }
 
     public ClaimResult claim() {
-        return claimBy(() -> store.claim(terms.get()));
+        return claimBy(() -> store.claim(terms()));
     }
 
     private ClaimResult claimBy(Supplier<ClaimResult> write) {
-        Claim claim = terms.get();
+        Claim claim = terms();
         ClaimResult result = undoneIfUnanswered(write, () -> store.release(claim.id(), claim.owner()));
         if (result instanceof ClaimResult.Won) {
             startRenewing();
@@ -84,7 +94,7 @@ public final class Lease implements Hold {
 
     @Override
     public boolean takeOver(UUID previousOwner) {
-        Claim claim = terms.get();
+        Claim claim = terms();
         // Undoing this must leave the doubt in place, not a free key.
         boolean taken =
                 undoneIfUnanswered(() -> store.takeOver(claim, previousOwner), () -> store.renew(claim.lapsed()));
@@ -102,12 +112,43 @@ public final class Lease implements Hold {
 
     /** Without the note, so that a slow renewal cannot put an old one back. */
     private boolean renew() {
-        return store.renew(terms.get().withNote(null));
+        return store.renew(terms().withNote(null));
     }
 
     /** Writes the present terms at once, and the note if there is one. False if the record has been lost. */
     public boolean rewrite(@Nullable Bytes note) {
-        return checked(store.renew(terms.get().withNote(note)));
+        return checked(store.renew(terms().withNote(note)));
+    }
+
+    /**
+     * Like {@link #rewrite}, for a note that nobody may miss. A take-over checks only the owner. So a run that has read the
+     * old note, and has paused before its take-over, would overwrite the new note unread if the owner stayed the same.
+     */
+    public boolean rewriteAsNewOwner(Bytes note) {
+        stopRenewing();
+        boolean written = checked(replaceOwner(terms().withNote(note)));
+        if (written) {
+            startRenewing();
+        }
+        return written;
+    }
+
+    /** It is safe to run again after a lost reply, because the new owner is computed from the old one. */
+    private boolean replaceOwner(Claim claim) {
+        UUID old = claim.owner();
+        Claim next = claim.withOwner(new UUID(old.getMostSignificantBits(), old.getLeastSignificantBits() + 1));
+        // A store lets only a lapsed record be taken over, and a renewal that was under way may start the lease again.
+        for (int tries = 0; tries < TRIES_FOR_A_NEW_OWNER; tries++) {
+            boolean held = store.renew(claim.lapsed());
+            if (store.takeOver(next, old)) {
+                newOwner = next.owner();
+                return true;
+            }
+            if (!held) {
+                break;
+            }
+        }
+        return false;
     }
 
     /**
@@ -118,7 +159,7 @@ public final class Lease implements Hold {
         return committing -> {
             boolean held = Refuse.ifStoreFails(() -> checked(
                     (store instanceof TransactionalStore table && committing.isOn(table.transactionResource()))
-                            ? table.inTransaction().holdForCommit(terms.get())
+                            ? table.inTransaction().holdForCommit(terms())
                             : renew()));
             if (!held) {
                 throw refusal.get();
@@ -138,7 +179,7 @@ public final class Lease implements Hold {
 
     @Override
     public boolean writeTerms() {
-        return rewrite(null);
+        return rewrite(terms().note());
     }
 
     /** A leased record is written only when its fate is known. */
@@ -166,8 +207,8 @@ public final class Lease implements Hold {
     public void awaitEndOf(Transaction open, CompletableFuture<Captured> finalOutcome) {
         var unused = finalOutcome.thenAccept(last -> open.remember(
                 last.ending() == Ending.SUCCESS
-                        ? StoredRecord.done(terms.get(), last.result(), Instant.EPOCH, Instant.EPOCH)
-                        : StoredRecord.running(terms.get().lapsed().withNote(null), Instant.EPOCH, Instant.EPOCH)));
+                        ? StoredRecord.done(terms(), last.result(), Instant.EPOCH, Instant.EPOCH)
+                        : StoredRecord.running(terms().lapsed().withNote(null), Instant.EPOCH, Instant.EPOCH)));
     }
 
     @Override
@@ -189,7 +230,7 @@ public final class Lease implements Hold {
             stopRenewing();
         }
         int size = settlement.result() == null ? 0 : settlement.result().length();
-        return endWith(() -> claimAgain.getAsBoolean() && write(settlement), size) && settlement.fate() == Fate.DONE;
+        return endWith(() -> claimAgain.getAsBoolean() && write(settlement), size);
     }
 
     /** Makes the lease's last write, which is kept and retried if the store does not take it. False unless it is made now. */
@@ -198,6 +239,9 @@ public final class Lease implements Hold {
         BooleanSupplier write = () -> {
             boolean written = lastWrite.getAsBoolean();
             stopRenewing();
+            if (!written) {
+                lost.set(true);
+            }
             return written;
         };
         try {
@@ -205,7 +249,7 @@ public final class Lease implements Hold {
         } catch (RuntimeException e) {
             boolean retried = upkeep.backlog().add(route, write, resultBytes);
             stopRenewingAfter(retried ? LEASES_FOR_A_FAILING_WRITE : 0);
-            reporter.lastWriteFailed(terms.get(), retried, e);
+            reporter.lastWriteFailed(terms(), retried, e);
             return false;
         } catch (Error e) {
             stopRenewing();
@@ -214,12 +258,15 @@ public final class Lease implements Hold {
     }
 
     private boolean write(Settlement settlement) {
-        Claim claim = terms.get();
+        Claim claim = terms();
         Note note = settlement.note();
         return switch (settlement.fate()) {
             case DONE -> checked(store.complete(claim, settlement.result()));
             case FREED -> note == null ? store.release(claim.id(), claim.owner()) : FreedKeys.free(store, claim);
-            case IN_DOUBT, UNFINISHED -> store.renew(claim.lapsed().withNote(note == null ? null : note.toBytes()));
+            case IN_DOUBT, UNFINISHED -> {
+                Claim last = claim.lapsed().withNote(note == null ? null : note.toBytes());
+                yield (note != null && note.forbidsBooking()) ? replaceOwner(last) : store.renew(last);
+            }
         };
     }
 
@@ -235,9 +282,18 @@ public final class Lease implements Hold {
         }
     }
 
+    /** Whether a write has shown that the record is no longer this lease's. */
+    public boolean isLost() {
+        return lost.get();
+    }
+
+    /** A leased record is never made anew. */
+    @Override
+    public void withdrawRecord() {}
+
     private boolean checked(boolean held) {
         if (!held && !lost.getAndSet(true)) {
-            reporter.leaseLost(terms.get());
+            reporter.leaseLost(terms());
         }
         return held;
     }

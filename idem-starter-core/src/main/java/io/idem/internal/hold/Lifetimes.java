@@ -4,6 +4,8 @@ import io.idem.spi.Claim;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoredRecord;
 import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** Changes how long a stored record stays, and nothing else about it. */
 public final class Lifetimes {
@@ -14,6 +16,12 @@ public final class Lifetimes {
 
     public static boolean isForever(StoredRecord record) {
         return record.expiresAt().isAfter(record.readAt().plus(NEARLY_FOREVER));
+    }
+
+    /** How long after its lease the record is due for the finisher, or null if it is not. */
+    public static @Nullable Duration dueAfter(StoredRecord record) {
+        Instant due = record.dueAt();
+        return due == null ? null : Duration.between(record.leaseUntil(), due).abs();
     }
 
     /** A running record is left to its owner. */

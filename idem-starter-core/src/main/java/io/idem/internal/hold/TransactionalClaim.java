@@ -16,6 +16,7 @@ import io.idem.spi.TransactionalStore;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -206,12 +207,24 @@ public final class TransactionalClaim implements Hold {
             boolean freeAlready = settlement.fate() == Fate.FREED
                     && settlement.note() == null
                     && (previousOwner == null || outcome == Outcome.COMMITTED);
-            return !freeAlready && afterwards.settleIf(() -> claimAgain(settlement.note()), settlement);
+            // The mark says all that an unfinished record says. Much later, another run may have undone the steps.
+            boolean onlyNow = settlement.fate() == Fate.UNFINISHED && previousOwner == null;
+            AtomicBoolean tried = new AtomicBoolean();
+            return freeAlready
+                    || afterwards.settleIf(
+                            () -> (onlyNow && tried.getAndSet(true)) || claimAgain(settlement.note()), settlement);
         }
         if (completedWith != null && Objects.equals(settlement.result(), completedWith.result())) {
             return outcome == Outcome.COMMITTED;
         }
         return afterwards.settle(settlement);
+    }
+
+    @Override
+    public void withdrawRecord() {
+        if (previousOwner == null && transaction.outcome.isDone()) {
+            afterwards.giveBack();
+        }
     }
 
     /** The claim, or the take-over, has gone with the transaction. False if a repeat has got there first. */

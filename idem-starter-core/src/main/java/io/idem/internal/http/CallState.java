@@ -1,5 +1,6 @@
 package io.idem.internal.http;
 
+import io.idem.IdempotencyException;
 import io.idem.internal.aop.Placement;
 import io.idem.internal.rules.Ending;
 import org.jspecify.annotations.Nullable;
@@ -155,5 +156,11 @@ public final class CallState {
         if (current != null) {
             current.end(answered);
         }
+    }
+
+    /** Asked after {@link #end}. If it is not null, the held response is dropped, and the client gets this refusal. */
+    public @Nullable IdempotencyException refusalInPlaceOfAnswer() {
+        ResponseCapture current = capture;
+        return current == null ? null : current.context.refusalInPlaceOfAnswer();
     }
 }

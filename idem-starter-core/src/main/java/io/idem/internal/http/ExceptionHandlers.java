@@ -2,6 +2,8 @@ package io.idem.internal.http;
 
 import io.idem.IdempotencyException;
 import io.idem.internal.rules.Ending;
+import io.idem.internal.rules.TypeNames;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,7 +14,11 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationContext;
+import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.http.MediaType;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.method.ControllerAdviceBean;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.method.annotation.ExceptionHandlerMappingInfo;
@@ -28,6 +34,16 @@ public final class ExceptionHandlers {
 
     public ExceptionHandlers(Map<ControllerAdviceBean, ExceptionHandlerMethodResolver> advice) {
         this.advice = advice;
+    }
+
+    public static ExceptionHandlers in(ApplicationContext context) {
+        Map<ControllerAdviceBean, ExceptionHandlerMethodResolver> advice = new LinkedHashMap<>();
+        for (ControllerAdviceBean bean : ControllerAdviceBean.findAnnotatedBeans(context)) {
+            advice.put(
+                    bean,
+                    new ExceptionHandlerMethodResolver(Objects.requireNonNullElse(bean.getBeanType(), Object.class)));
+        }
+        return new ExceptionHandlers(advice);
     }
 
     /**
@@ -49,6 +65,31 @@ public final class ExceptionHandlers {
                         ? Ending.Handler.SPECIFIC
                         : Ending.Handler.CATCH_ALL)
                 .orElse(Ending.Handler.NONE);
+    }
+
+    /** The status that a client would get for the failure, as far as that can be told without a request. Zero if it cannot. */
+    int expectedStatus(@Nullable HandlerMethod handler, Throwable failure) {
+        Found found =
+                candidates(handler, failure, List.of(MediaType.ALL)).findFirst().orElse(null);
+        if (found == null || !found.takes(failure, type -> !CATCH_ALL.contains(type))) {
+            return statusOfUnhandled(failure);
+        }
+        ResponseStatus declared =
+                AnnotatedElementUtils.findMergedAnnotation(found.mapping().getHandlerMethod(), ResponseStatus.class);
+        return declared == null ? 0 : declared.code().value();
+    }
+
+    /** The status of an exception that no {@code @ExceptionHandler} takes. */
+    static int statusOfUnhandled(Throwable failure) {
+        if (failure instanceof ErrorResponse error) {
+            return error.getStatusCode().value();
+        }
+        ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(failure.getClass(), ResponseStatus.class);
+        if (declared != null) {
+            return declared.code().value();
+        }
+        // A filter of Spring Security answers these with 401 or 403.
+        return TypeNames.isUnder(failure, "org.springframework.security.") ? 403 : 500;
     }
 
     private record Found(Supplier<Object> bean, ExceptionHandlerMappingInfo mapping) {

@@ -97,6 +97,13 @@ public final class GuardedRoutes {
                         || !handlers.guards().isGuardedWithoutProxy(handler.getMethod()))) {
             return;
         }
+        if (guard != null && guard.finishAfter != null) {
+            String operation = guard.annotation.name().isBlank()
+                    ? route.name()
+                    : guard.annotation.name().strip();
+            guard.finishAfter.addRoute(
+                    operation, new FinishedRoute(handler, guard, terms == null ? null : terms.unless()));
+        }
         boolean byRule = guard == null || guard.byRule;
         List<PathRule> rules = handlers.rules().stream()
                 .filter(rule -> rule.overlaps(route.method(), path))

@@ -93,10 +93,11 @@ public abstract class ResponseCapture implements Results.Capture {
 
     @Override
     public synchronized Captured returned(@Nullable Object value, Ending ending, boolean now) {
-        Captured soFar = Captured.of(ending, null);
+        Captured soFar = Captured.of(ending, null).withStatus(statusOf(value));
         if (requestHasEnded) {
             noteCacheControlOf(value);
-            return Captured.of(ending, mustNotBeStored ? null : values.encodeUnrendered(value));
+            return Captured.of(ending, mustNotBeStored ? null : values.encodeUnrendered(value))
+                    .withStatus(soFar.status());
         }
         work = soFar;
         // The header is read now, because Spring and the application's filters may add it to every response later.
@@ -107,7 +108,7 @@ public abstract class ResponseCapture implements Results.Capture {
             checkedValue = values.encode(value);
         }
         if (ending == Ending.SUCCESS && !placement.advisedOutside() && renderInside(value, now)) {
-            Captured rendered = asRendered(ending);
+            Captured rendered = asRendered(ending).withStatus(status());
             finalOutcome.complete(rendered);
             return rendered;
         }
@@ -116,7 +117,7 @@ public abstract class ResponseCapture implements Results.Capture {
 
     @Override
     public synchronized Captured threw(Throwable failure) {
-        Captured soFar = Captured.failure(failure);
+        Captured soFar = Captured.failure(failure).withStatus(ExceptionHandlers.statusOfUnhandled(failure));
         work = soFar;
         return requestHasEnded ? soFar : soFar.followedBy(finalOutcome);
     }
@@ -188,7 +189,9 @@ public abstract class ResponseCapture implements Results.Capture {
             soFar = work;
         }
         if (soFar != null && !finalOutcome.isDone()) {
-            finalOutcome.completeAsync(() -> finalOutcome(soFar, answered), Runnable::run);
+            finalOutcome.completeAsync(
+                    () -> finalOutcome(soFar, answered).withStatus(answered ? status() : soFar.status()),
+                    Runnable::run);
         }
     }
 
@@ -225,13 +228,13 @@ public abstract class ResponseCapture implements Results.Capture {
             log.info(
                     "A response of '{}' is not kept: it is marked no-store, and idem has no encryption keys",
                     values.operation());
-            return new Captured(ending, null, failure, null, null);
+            return new Captured(ending, null, failure, null, null, 0);
         }
         StoredResponse stored = toStored(checkedValue);
         if (stored == null) {
             log.warn("A response of '{}' is not kept: it is past idem.max-result-size", values.operation());
-            return new Captured(ending, null, failure, null, null);
+            return new Captured(ending, null, failure, null, null, 0);
         }
-        return new Captured(ending, stored.toBytes(), failure, null, laterResult(stored));
+        return new Captured(ending, stored.toBytes(), failure, null, laterResult(stored), 0);
     }
 }

@@ -10,7 +10,6 @@ import io.idem.internal.rules.Progress;
 import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.rules.Standing;
 import io.idem.spi.Bytes;
-import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,13 +21,13 @@ public final class EarlierRuns {
 
     private final List<String> effects = new ArrayList<>(0);
 
-    /** What every note of this run must carry on: a salt, and the time of a step's first try. */
+    /** What every note of this run must carry on: a salt, a step's random key, and the time of a step's first try. */
     private Note carriedOn = Note.NONE;
 
     private boolean leftDoubt;
     private boolean cleared;
 
-    /** Called before the take-over, which must write {@link #carriedOnIn} too. */
+    /** Called before the take-over, which must write {@link #carriedOn} too. */
     public synchronized void aboutToReplace(StoredRecord earlier) {
         Note note = Note.of(earlier);
         carriedOn = new Note(
@@ -40,11 +39,18 @@ public final class EarlierRuns {
         Note note = Note.of(earlier);
         Progress firstTry =
                 note.standing() == Standing.IN_DOUBT ? note.progress() : Progress.ofFirstTry(earlier.readAt());
-        carriedOn = new Note(Note.Kind.RECORD, Standing.IN_DOUBT, List.of(), firstTry, note.salted());
+        // The other service knows the step by the key of its first try, unless an operator has freed the step.
+        String key = FreedKeys.isPlaceholder(earlier) ? carriedOn.randomKey() : note.randomKey();
+        carriedOn = new Note(Note.Kind.RECORD, Standing.IN_DOUBT, List.of(), firstTry, note.salted(), key, null);
     }
 
-    public synchronized Claim carriedOnIn(Claim claim) {
-        return carriedOn.equals(Note.NONE) ? claim : claim.withNote(carriedOn.toBytes());
+    /** Called before the claim of a step with {@code undoFor}. The key counts unless an earlier try has had another. */
+    public synchronized void offerRandomKey(String key) {
+        carriedOn = carriedOn.withRandomKey(key);
+    }
+
+    public synchronized Note carriedOn() {
+        return carriedOn;
     }
 
     public synchronized Progress firstTryOfStep() {
@@ -88,6 +94,6 @@ public final class EarlierRuns {
                 .distinct()
                 .limit(EffectLog.MAX_NAMES)
                 .toList();
-        return new Note(Note.Kind.RECORD, standing, named, progress, carriedOn.salted());
+        return new Note(Note.Kind.RECORD, standing, named, progress, carriedOn.salted(), carriedOn.randomKey(), null);
     }
 }

@@ -13,6 +13,7 @@ import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Progress;
 import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.rules.StepsLeft;
+import io.idem.internal.rules.UndoState;
 import io.idem.internal.store.Refuse;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
@@ -33,6 +34,8 @@ public final class Journal {
     /** The claim as the call has made it, with the call's own retention. */
     public final Claim claim;
 
+    public final Schedule schedule;
+
     private final RerunWindow window;
     private final StepProgress steps;
     private final Mark mark;
@@ -44,11 +47,18 @@ public final class Journal {
     private volatile Instant claimedAt = Instant.EPOCH;
 
     /** @param pinned the store that decides, in the call's database */
-    public Journal(Identity call, Arrival arrival, IdempotencyStore pinned, Upkeep upkeep, Reporter reporter) {
+    public Journal(
+            Identity call,
+            Arrival arrival,
+            Schedule schedule,
+            IdempotencyStore pinned,
+            Upkeep upkeep,
+            Reporter reporter) {
+        this.schedule = schedule;
         this.claim = arrival.claim();
         this.window = arrival.window();
         this.steps = new StepProgress(claim.retention());
-        this.mark = new Mark(pinned, arrival, steps, upkeep, reporter);
+        this.mark = new Mark(pinned, arrival, steps, schedule, upkeep, reporter);
         this.keys = new StepKeys(call, mark::store);
     }
 
@@ -71,12 +81,39 @@ public final class Journal {
         return mark.keepsCallOpen() ? own.withRetention(Claim.FOREVER) : own;
     }
 
+    /** The terms of the call's leased record. It has the finisher's plan until a mark has that. */
+    public Claim withPlan(Claim own, Note note) {
+        return mark.exists()
+                ? note.addTo(own)
+                : schedule.addTo(schedule.addTo(note).addTo(own));
+    }
+
+    /** The last note of the call's record. */
+    public Note withPlan(Note note) {
+        return mark.exists() ? note : schedule.addTo(note);
+    }
+
+    public boolean hasMark() {
+        return mark.exists();
+    }
+
+    /** Whether another run or an operator has taken this run's mark, and with it the care of the steps. */
+    public boolean hasLostMark() {
+        return mark.isLost();
+    }
+
     // Before the method
 
     /** Takes in what an earlier run's record and mark say, and reads which of its steps have finished. */
     public void continueFrom(List<StoredRecord> earlier) {
         earlier.forEach(each -> mark.continueFrom(Note.of(each)));
+        schedule.takenOverAt(earlier.get(0).readAt());
         mark.readEarlierSteps();
+    }
+
+    /** This run has taken over a leased call in doubt. */
+    public void noteRival() {
+        steps.changeUndo(undo -> undo.withRival(true));
     }
 
     /** False if somebody else was quicker. */
@@ -127,15 +164,26 @@ public final class Journal {
     }
 
     /** The mark names a step before the step is claimed, so that whoever finds the call finds the step. */
-    public void beforeStep(String name, @Nullable String outerStep) {
-        keepingRecord(() -> mark.beforeStep(name, outerStep));
+    public void beforeStep(String name, @Nullable String outerStep, boolean hasRandomKey) {
+        keepingRecord(() -> mark.beforeStep(name, outerStep, hasRandomKey));
     }
 
     /** Throws a refusal if the step must not start. */
-    public void stepIsClaimed(String name) {
+    public void stepIsClaimed(String name, @Nullable String randomKey) {
         mark.requireHeld();
-        // Only now, because until the claim an operator could free the step, and so give it a new key.
-        keys.readAgain(name);
+        if (randomKey != null) {
+            keys.replace(name, randomKey);
+        } else {
+            // Only now, because until the claim an operator could free the step, and so give it a new key.
+            keys.readAgain(name);
+        }
+    }
+
+    /** An earlier run has finished the step. */
+    public void stepIsReplayed(String name, @Nullable String randomKey) {
+        if (randomKey != null) {
+            keys.replace(name, randomKey);
+        }
     }
 
     /** The step's record is settled. Its work has not run if {@code recover} has given the result. */
@@ -161,6 +209,41 @@ public final class Journal {
                 throw new InFlight();
             }
         });
+    }
+
+    // Undoing
+
+    /** Whether the step has finished or is in doubt. */
+    public boolean stands(String step) {
+        return steps.stands(step);
+    }
+
+    /** Reads anew which steps earlier runs have left that this run has not come to. */
+    public void readStepsAhead() {
+        mark.readSteps(steps.notReached());
+        steps.dropThoseWithoutRecord();
+    }
+
+    public boolean hasStepsAhead() {
+        return !steps.notReached().isEmpty();
+    }
+
+    /** Returns false if another run has taken the call. */
+    public boolean decideToUndo(List<UndoState.Pending> pending) {
+        return mark.decideToUndo(pending);
+    }
+
+    public List<UndoState.Pending> pendingUndos() {
+        return steps.undo().pending();
+    }
+
+    /** Forgets the step if its undo is done, and returns whether it is. The mark's next write says so. */
+    public boolean forgetIfUndone(UndoState.Pending pending) {
+        boolean isGone = mark.stepRecords().deleteIfUndone(pending);
+        if (isGone) {
+            steps.forgetUndone(pending);
+        }
+        return isGone;
     }
 
     // After the method
@@ -208,8 +291,9 @@ public final class Journal {
      * Called after the call's record is settled.
      *
      * @param record null if that record's fate is not known. The mark then stays as it is, and lapses
+     * @return false if the store may not have taken the mark's last write
      */
-    public void end(@Nullable Settlement record, boolean recordIsCommitted) {
-        mark.end(record, recordIsCommitted);
+    public boolean end(@Nullable Settlement record, boolean recordIsCommitted) {
+        return mark.end(record, recordIsCommitted);
     }
 }

@@ -5,6 +5,8 @@ import io.idem.internal.hold.FreedKeys;
 import io.idem.internal.key.Audience;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.RerunWindow;
+import io.idem.internal.rules.Standing;
+import io.idem.internal.rules.UndoState;
 import io.idem.spi.Bytes;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.Label;
@@ -42,6 +44,22 @@ public record KnownCall(
         return record != null ? record : Objects.requireNonNull(mark);
     }
 
+    /** The one that says what the finisher is to do, and which steps are to be undone. */
+    public StoredRecord planned() {
+        return mark != null ? mark : Objects.requireNonNull(record);
+    }
+
+    public UndoState undo() {
+        return Note.of(mark).progress().undo();
+    }
+
+    /** Whether both have the same record and mark, so that no run or operator has taken the call in between. */
+    public boolean hasOwnersOf(KnownCall other) {
+        return both().map(StoredRecord::owner)
+                .toList()
+                .equals(other.both().map(StoredRecord::owner).toList());
+    }
+
     /** Redis drops most of the label from a done record. */
     public Label label() {
         return isLeftOver() ? Objects.requireNonNull(mark).label() : shown().label();
@@ -63,6 +81,9 @@ public record KnownCall(
         if (both().anyMatch(StoredRecord::isRunning)) {
             return State.RUNNING;
         }
+        if (notes().anyMatch(note -> note.standing() == Standing.HELD)) {
+            return State.HELD;
+        }
         return both().allMatch(window::letsGoOn) ? State.UNFINISHED : State.IN_DOUBT;
     }
 
@@ -77,9 +98,12 @@ public record KnownCall(
         if (shown().isDone()) {
             return isLeftOver() ? Note.of(mark).effects() : List.of();
         }
-        return Stream.concat(
+        return Stream.of(
                         notes().flatMap(note -> note.effects().stream()),
-                        stepKeys().stream().map(name -> "use of the step key '" + name + "'"))
+                        stepKeys().stream().map(name -> "use of the step key '" + name + "'"),
+                        undo().pending().stream()
+                                .map(each -> "step '" + Label.readable(each.step()) + "' that is to be undone"))
+                .flatMap(names -> names)
                 .distinct()
                 .toList();
     }
@@ -96,6 +120,11 @@ public record KnownCall(
                 .flatMap(note -> note.progress().keys().keySet().stream())
                 .distinct()
                 .toList();
+    }
+
+    /** Whether it has begun a step or handed out a step key. It then does not expire while it is open. */
+    public boolean hasProgress() {
+        return notes().anyMatch(note -> !note.progress().isEmpty());
     }
 
     public boolean isSalted() {

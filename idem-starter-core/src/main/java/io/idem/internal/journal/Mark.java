@@ -12,6 +12,7 @@ import io.idem.internal.rules.Fate;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Progress;
 import io.idem.internal.rules.Standing;
+import io.idem.internal.rules.UndoState;
 import io.idem.internal.rules.Verdict;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.store.Refuse;
@@ -41,6 +42,7 @@ import org.springframework.util.Assert;
 final class Mark {
 
     private final StepProgress steps;
+    private final Schedule schedule;
 
     private final Upkeep upkeep;
     private final Reporter reporter;
@@ -48,7 +50,7 @@ final class Mark {
     private final Arrival arrival;
     private final ReentrantLock lock = new ReentrantLock();
     private final Set<String> effects = new CopyOnWriteArraySet<>();
-    private @Nullable Lease lease;
+    private volatile @Nullable Lease lease;
     private boolean ended;
     private volatile boolean salted;
 
@@ -58,7 +60,14 @@ final class Mark {
     /** After a write has failed, the store may have the mark in either state, so no more may rest on it. */
     private volatile @Nullable IdempotencyException refusal;
 
-    Mark(IdempotencyStore pinned, Arrival arrival, StepProgress steps, Upkeep upkeep, Reporter reporter) {
+    Mark(
+            IdempotencyStore pinned,
+            Arrival arrival,
+            StepProgress steps,
+            Schedule schedule,
+            Upkeep upkeep,
+            Reporter reporter) {
+        this.schedule = schedule;
         this.upkeep = upkeep;
         this.reporter = reporter;
         this.pinned = pinned;
@@ -79,6 +88,16 @@ final class Mark {
         return ChosenStores.routeOf(pinned);
     }
 
+    /** Whether this run has written the mark, or has taken it over. */
+    boolean exists() {
+        return lease != null;
+    }
+
+    boolean isLost() {
+        Lease held = lease;
+        return held != null && held.isLost();
+    }
+
     /** Whether the call's records are to be written without an expiry. See {@link StepRecords}. */
     boolean keepsCallOpen() {
         return !expires && !steps.isEmpty();
@@ -89,6 +108,9 @@ final class Mark {
         steps.continueFrom(earlier);
         if (earlier.salted()) {
             salted = true;
+        }
+        if (steps.undo().isUndoing()) {
+            schedule.forbidBooking();
         }
     }
 
@@ -108,9 +130,11 @@ final class Mark {
 
     /** Learns which steps earlier runs have left, so that this run cannot lose one of them. */
     void readEarlierSteps() {
-        stepRecords()
-                .readAndKeep(steps.progress().steps())
-                .forEach((name, step) -> steps.begunEarlier(name, step.isDone()));
+        readSteps(steps.progress().steps());
+    }
+
+    void readSteps(List<String> names) {
+        stepRecords().readAndKeep(names).forEach((name, step) -> steps.begunEarlier(name, step.isDone()));
     }
 
     void beforeEffect(String name) {
@@ -132,8 +156,32 @@ final class Mark {
         });
     }
 
-    void beforeStep(String name, @Nullable String outer) {
-        writeIf(() -> steps.reach(name, outer) || lease == null);
+    void beforeStep(String name, @Nullable String outer, boolean hasRandomKey) {
+        writeIf(() -> {
+            boolean isNew = steps.reach(name, outer);
+            boolean isFirstWithRandomKey = hasRandomKey && steps.changeUndo(UndoState::withRandomKeys);
+            return isNew || isFirstWithRandomKey || lease == null;
+        });
+    }
+
+    /** Stores the decision, and returns false if another run has taken the call. Nothing may be undone before that. */
+    boolean decideToUndo(List<UndoState.Pending> pending) {
+        lock.lock();
+        boolean stored = false;
+        try {
+            // Whatever was marked has turned out to have left nothing, or there would be no undo.
+            effects.clear();
+            steps.changeUndo(undo -> undo.withPending(pending));
+            schedule.setMayBook(false);
+            stored = refusal == null && Objects.requireNonNull(lease).rewriteAsNewOwner(note().toBytes());
+            return stored;
+        } finally {
+            if (!stored) {
+                steps.changeUndo(undo -> undo.withPending(List.of()));
+                schedule.setMayBook(true);
+            }
+            lock.unlock();
+        }
     }
 
     /**
@@ -203,17 +251,33 @@ final class Mark {
             Verdict verdict = arrival.verdictOn(result);
             if (verdict == Verdict.TAKE_OVER
                     && result instanceof ClaimResult.Found found
-                    && arrival.window().letsGoOn(found.record())) {
-                continueFrom(Note.of(found.record()));
-                if (takeOver(found.record())) {
-                    readEarlierSteps();
-                    return null;
-                }
+                    && takeOverLate(found.record())) {
+                return null;
             }
             return refusalFor(verdict);
         } catch (StoreException e) {
             return new StoreUnavailable(e);
         }
+    }
+
+    /** The method has begun without knowing of this mark, so it may go on only where a retry would simply go on. */
+    private boolean takeOverLate(StoredRecord earlier) {
+        Note note = Note.of(earlier);
+        UndoState undo = note.progress().undo();
+        if (schedule.isFinishers()
+                || !arrival.window().letsGoOn(earlier)
+                || !undo.pending().stream().allMatch(stepRecords()::deleteIfUndone)) {
+            return false;
+        }
+        boolean hasRandomKeys = steps.undo().hasRandomKeys();
+        UndoState undone = undo.withPending(List.of());
+        continueFrom(note.with(note.progress().with(hasRandomKeys ? undone.withRandomKeys() : undone)));
+        if (!takeOver(earlier)) {
+            return false;
+        }
+        readEarlierSteps();
+        steps.dropThoseWithoutRecord();
+        return true;
     }
 
     /** A run does not notice that its connection has died. Its repeat may have finished, and removed its own mark. */
@@ -231,16 +295,18 @@ final class Mark {
         return Refuse.because(verdict == Verdict.REPLAY ? Verdict.WAIT : verdict);
     }
 
-    /** Called after the call's record is settled. Without that record's fate, the mark stays as it is, and lapses. */
-    void end(@Nullable Settlement call, boolean recordIsCommitted) {
-        locked(() -> {
-            ended = true;
-            if (call != null && call.fate() == Fate.DONE && !steps.isEmpty()) {
-                Objects.requireNonNullElseGet(lease, this::newLease).endWith(() -> closeSteps(recordIsCommitted), 0);
-            } else if (lease != null) {
-                lease.settle(settlementAfter(call, recordIsCommitted));
-            }
-        });
+    /**
+     * Called after the call's record is settled. Without that record's fate, the mark stays as it is, and lapses.
+     *
+     * @return false if the store may not have taken the mark's last write
+     */
+    boolean end(@Nullable Settlement call, boolean recordIsCommitted) {
+        close();
+        if (call != null && call.fate() == Fate.DONE && !steps.isEmpty()) {
+            return Objects.requireNonNullElseGet(lease, this::newLease).endWith(() -> closeSteps(recordIsCommitted), 0);
+        }
+        Lease held = lease;
+        return held == null || held.settle(settlementAfter(call, recordIsCommitted));
     }
 
     private Settlement settlementAfter(@Nullable Settlement call, boolean recordIsCommitted) {
@@ -251,7 +317,7 @@ final class Mark {
             return Settlement.FREED;
         }
         Note left = call.note() == null ? note() : call.note().as(Note.Kind.MARK);
-        return new Settlement(call.fate(), left.toBytes(), left);
+        return new Settlement(call.fate(), left.withPlan(null).toBytes(), schedule.addTo(left));
     }
 
     /** If the call's record has not become done after all, the steps stay, and the mark says that the call is in doubt. */
@@ -263,7 +329,7 @@ final class Mark {
                         .isPresent();
         Note last = new Note(Note.Kind.MARK, Standing.IN_DOUBT, List.copyOf(effects), steps.progress(), salted);
         if (!done) {
-            return store().renew(terms().lapsed().withNote(last.toBytes()));
+            return store().renew(terms().lapsed().withNote(schedule.addTo(last).toBytes()));
         }
         expires = true;
         stepRecords().expireWithCall(terms(), last, steps.finishedNow());
@@ -279,17 +345,17 @@ final class Mark {
         }
     }
 
-    private StepRecords stepRecords() {
+    StepRecords stepRecords() {
         return new StepRecords(store(), arrival.claim().id(), arrival.claim().fingerprint());
     }
 
     private Note note() {
         Standing standing = effects.isEmpty() ? Standing.UNFINISHED : Standing.IN_DOUBT;
-        return new Note(Note.Kind.MARK, standing, List.copyOf(effects), steps.progress(), salted);
+        return schedule.addTo(new Note(Note.Kind.MARK, standing, List.copyOf(effects), steps.progress(), salted));
     }
 
     private Claim terms() {
-        Claim terms = arrival.claim().under(id()).withNote(note().toBytes());
+        Claim terms = schedule.addTo(arrival.claim().under(id()).withNote(note().toBytes()));
         return steps.isEmpty() ? terms : terms.withRetention(Claim.FOREVER);
     }
 

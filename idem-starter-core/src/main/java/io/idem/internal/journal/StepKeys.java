@@ -58,6 +58,11 @@ final class StepKeys {
         return key;
     }
 
+    /** A step with {@code undoFor} has a key that is not computed from its call. */
+    void replace(String name, String randomKey) {
+        keys.put(name, randomKey);
+    }
+
     /** From now on, watched requests are searched for this key. */
     void follow(String name) {
         byName.putIfAbsent(name, new Issued(keyOf(name), new CopyOnWriteArrayList<>()));

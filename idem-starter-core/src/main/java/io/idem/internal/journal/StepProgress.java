@@ -4,6 +4,7 @@ import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Progress;
 import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.rules.StepsLeft;
+import io.idem.internal.rules.UndoState;
 import io.idem.spi.Label;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,7 @@ final class StepProgress {
 
     private final Set<String> passed = new HashSet<>(0);
     private List<String> skipped = List.of();
+    private UndoState undo = UndoState.NONE;
 
     StepProgress(Duration retention) {
         this.retention = retention;
@@ -59,6 +62,10 @@ final class StepProgress {
                 : earlier.progress().skipped();
         outerSteps.putAll(earlier.progress().outerSteps());
         waived.addAll(earlier.progress().waived());
+        if (earlier.kind() == Note.Kind.MARK) {
+            // A run that has lost the mark may still write the record, so only the mark can say what was decided.
+            undo = earlier.progress().undo();
+        }
     }
 
     /** An earlier run has left a record of the step. */
@@ -72,7 +79,7 @@ final class StepProgress {
      * @param outer the step that this step runs inside, if there is one
      */
     synchronized boolean reach(String step, @Nullable String outer) {
-        if (steps.size() >= MAX_STEPS && !steps.contains(step)) {
+        if (steps.size() >= MAX_STEPS && !steps.contains(step) && !undo.isUndoing()) {
             throw new IllegalStateException("A call may have " + MAX_STEPS + " steps at most");
         }
         reached.add(step);
@@ -111,6 +118,39 @@ final class StepProgress {
     /** The step has left nothing, so it holds the call to nothing. */
     synchronized void drop(String step) {
         steps.remove(step);
+    }
+
+    synchronized boolean stands(String step) {
+        return steps.contains(step);
+    }
+
+    /** The steps that earlier runs have named, and that this run has not come to. */
+    synchronized List<String> notReached() {
+        return steps.stream().filter(name -> !reached.contains(name)).toList();
+    }
+
+    /** Forgets the steps that an earlier run has named and never claimed. */
+    synchronized void dropThoseWithoutRecord() {
+        steps.removeIf(
+                name -> !reached.contains(name) && !finishedEarlier.contains(name) && !inDoubtEarlier.contains(name));
+    }
+
+    synchronized UndoState undo() {
+        return undo;
+    }
+
+    /** Returns whether there is something new to store. */
+    synchronized boolean changeUndo(UnaryOperator<UndoState> change) {
+        UndoState before = undo;
+        undo = change.apply(before);
+        return !undo.equals(before);
+    }
+
+    /** The step is as if it had never run. */
+    synchronized void forgetUndone(UndoState.Pending undone) {
+        steps.removeAll(List.of(undone.step(), undone.undoStep()));
+        undo = undo.withPending(
+                undo.pending().stream().filter(each -> !each.equals(undone)).toList());
     }
 
     /** Returns whether there is something new to store. A step that has passed has had its answer under that key. */
@@ -195,6 +235,6 @@ final class StepProgress {
                 .limit(MAX_STORED_KEYS)
                 .forEach(key -> stored.putIfAbsent(Label.readable(key.getKey()), key.getValue()));
         return new Progress(
-                List.copyOf(steps), stored, Map.copyOf(outerSteps), skipped, List.copyOf(waived), retention);
+                List.copyOf(steps), stored, Map.copyOf(outerSteps), skipped, List.copyOf(waived), retention, undo);
     }
 }

@@ -8,6 +8,7 @@ import io.idem.internal.key.Identity;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Progress;
 import io.idem.internal.rules.Standing;
+import io.idem.internal.rules.UndoState;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
@@ -76,7 +77,7 @@ public record StepRecords(IdempotencyStore store, Bytes callId, Bytes fingerprin
             }
         });
         // The mark stays to name the steps.
-        store.complete(mark.withRetention(retention), note.toBytes());
+        store.complete(mark.withRetention(retention), note.withPlan(null).toBytes());
         if (call != null && Lifetimes.isForever(call)) {
             Lifetimes.keepFor(store, call, retention);
         }
@@ -100,6 +101,25 @@ public record StepRecords(IdempotencyStore store, Bytes callId, Bytes fingerprin
 
     private void stopListing(StoredRecord step) {
         store.find(Note.twin(step.id())).ifPresent(leftOver -> store.release(leftOver.id(), leftOver.owner()));
+    }
+
+    /**
+     * Deletes the records of a step and of its undo if the undo is done, and returns whether the step is gone. It is safe
+     * for any run to do this, also one that has lost the call. Each undo has a record of its own, which is read after the
+     * step's, so a later run's new step is never taken for the undone one.
+     */
+    boolean deleteIfUndone(UndoState.Pending pending) {
+        Map<String, StoredRecord> found = read(List.of(pending.step(), pending.undoStep()));
+        StoredRecord step = found.get(pending.step());
+        StoredRecord undo = found.get(pending.undoStep());
+        // The step goes first. If its undo went first, a crash would leave a step that seems not to be undone.
+        if (step != null && !(undo != null && undo.isDone() && store.release(step.id(), step.owner()))) {
+            return false;
+        }
+        if (undo != null) {
+            store.release(undo.id(), undo.owner());
+        }
+        return true;
     }
 
     /** For an operator who has freed the call. */

@@ -37,7 +37,8 @@ public record Identities(String namespace, IdempotencyTenantResolver tenants) {
         return StringUtils.hasText(tenant) ? "[" + tenant + "] " + name : name;
     }
 
-    private @Nullable String tenant() {
+    /** The tenant of the call on this thread. */
+    public @Nullable String tenant() {
         Origin origin = Origin.current();
         return origin == null || tenants == NO_TENANTS ? tenants.currentTenant() : origin.tenant();
     }

@@ -111,6 +111,15 @@ public record Identity(
         if (callSalt.length() + stepSalt.length() > 0) {
             digest.add(callSalt.array()).add(stepSalt.array());
         }
+        return asUuid(digest);
+    }
+
+    /** The key for the undo of the step that has had this key. */
+    public static String undoKey(String stepKey) {
+        return asUuid(new Digest().add("undo").add(stepKey));
+    }
+
+    private static String asUuid(Digest digest) {
         ByteBuffer bits = ByteBuffer.wrap(digest.full().array());
         long high = (bits.getLong() & ~0xF000L) | 0x4000L;
         long low = (bits.getLong() & ~(3L << 62)) | (2L << 62);

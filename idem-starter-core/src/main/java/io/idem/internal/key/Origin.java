@@ -8,8 +8,17 @@ import org.jspecify.annotations.Nullable;
  * call's steps runs.
  *
  * @param store the one that decides, pinned to the call's database
+ * @param resent set during the finisher's retry, where the origin stands in for the client's request
  */
-public record Origin(Sender sender, @Nullable String tenant, String traceId, IdempotencyStore store) {
+public record Origin(
+        Sender sender,
+        @Nullable String tenant,
+        String traceId,
+        IdempotencyStore store,
+        @Nullable Resent resent) {
+
+    /** What the finisher knows of the request that it sends again. */
+    public record Resent(@Nullable String clientKey) {}
 
     private static final ThreadLocal<@Nullable Origin> CURRENT = new ThreadLocal<>();
 

@@ -7,6 +7,7 @@ import io.idem.internal.codec.Futures;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.effect.Frame;
 import io.idem.internal.engine.Engine;
+import io.idem.internal.engine.Finishing;
 import io.idem.internal.engine.GuardedCall;
 import io.idem.internal.key.BlockingUnderWebFlux;
 import io.idem.internal.key.Callers;
@@ -17,12 +18,14 @@ import io.idem.internal.key.ValueFingerprint;
 import io.idem.internal.key.Variants;
 import io.idem.internal.step.StepHost;
 import io.idem.internal.step.StepRunner;
+import io.idem.internal.step.Undo;
 import io.idem.internal.transaction.Transaction;
 import io.idem.internal.work.Body;
 import io.idem.internal.work.ValueResults;
 import io.idem.spi.Bytes;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
@@ -93,13 +96,38 @@ public record Lambdas(
         refuseReactive(type);
         StepHost host = innermost(name);
         return new StepBuilder<>(
-                (options, recovery, work) -> {
-                    var step = options.buildStep(name, host, type, values, recovery);
+                (options, recovery, undos, work) -> {
+                    Frame frame = steps.calls().top();
+                    var step = options.buildStep(
+                            name,
+                            host,
+                            type,
+                            values,
+                            recovery,
+                            undos.stream().map(each -> undoIn(frame, each)).toList());
                     // Flushed on both sides, so that what a persistence context holds back is seen where it belongs.
                     flush();
                     return steps.run(step, () -> flushedAfter(work));
                 },
                 () -> host.journal().keyOf(name));
+    }
+
+    /** An undo runs after its method has ended, and maybe after its caller's transaction has. So it is given the call's frame. */
+    private Undo undoIn(@Nullable Frame frame, StepBuilder.UndoFor given) {
+        return new Undo(given.type(), (asStep, key, result) -> {
+            try {
+                steps.calls()
+                        .runIn(
+                                frame,
+                                () -> steps.run(asStep, () -> {
+                                    given.undo().run(key, result);
+                                    return null;
+                                }));
+                return CompletableFuture.completedFuture(null);
+            } catch (Throwable failure) {
+                return CompletableFuture.failedFuture(failure);
+            }
+        });
     }
 
     private @Nullable Object flushedAfter(Body work) throws Throwable {
@@ -142,7 +170,8 @@ public record Lambdas(
                                     options,
                                     gate -> gate.pass(work),
                                     false,
-                                    new ValueResults(values, name, type, false)))
+                                    new ValueResults(values, name, type, false),
+                                    Finishing.NEVER))
                     .value();
         });
     }

@@ -6,9 +6,9 @@ import io.idem.internal.config.Durations;
 import io.idem.internal.key.Identity;
 import io.idem.internal.step.Step;
 import io.idem.internal.step.StepHost;
+import io.idem.internal.step.Undo;
 import io.idem.internal.work.Options;
 import io.idem.internal.work.Recovery;
-import io.idem.internal.work.Results;
 import io.idem.internal.work.ValueResults;
 import java.lang.reflect.Type;
 import java.time.Duration;
@@ -67,9 +67,11 @@ final class OptionsBuilder {
         return new Options(retention, waitFor, unless, lock, recovery, whenInDoubt, List.copyOf(inDoubtFor));
     }
 
-    Step buildStep(String name, StepHost host, Type type, StoredValues values, @Nullable Recovery recovery) {
+    Step buildStep(
+            String name, StepHost host, Type type, StoredValues values, @Nullable Recovery recovery, List<Undo> undos) {
         Identity identity = host.callIdentity().step(name);
-        Results results = new ValueResults(values, identity.label().operation(), type, false);
-        return new Step(name, host, identity, build(recovery), List.copyOf(notDoneFor), rerunWindow, results);
+        ValueResults results = new ValueResults(values, identity.label().operation(), type, false);
+        return new Step(
+                name, host, identity, build(recovery), List.copyOf(notDoneFor), rerunWindow, results, undos, false);
     }
 }

@@ -5,7 +5,10 @@ import io.idem.WhenInDoubt;
 import io.idem.internal.reactive.ReactiveRecovery;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +23,15 @@ final class ReactiveStepBuilder<T> implements ReactiveIdempotency.Step<T> {
         Mono<?> run(
                 OptionsBuilder options,
                 Function<Supplier<String>, @Nullable ReactiveRecovery> recovery,
+                List<UndoFor> undos,
                 Function<String, ? extends Mono<?>> work);
     }
 
+    record UndoFor(Class<? extends Throwable> type, BiFunction<String, @Nullable Object, Mono<?>> undo) {}
+
     private final boolean hasResult;
     private final Runner runner;
+    private final List<UndoFor> undos = new ArrayList<>(0);
     private final OptionsBuilder options = new OptionsBuilder();
     private Function<Supplier<String>, @Nullable ReactiveRecovery> recovery = key -> null;
 
@@ -77,8 +84,15 @@ final class ReactiveStepBuilder<T> implements ReactiveIdempotency.Step<T> {
     }
 
     @Override
+    public ReactiveStepBuilder<T> undoFor(
+            Class<? extends Throwable> type, BiFunction<String, ? super T, ? extends Mono<?>> undo) {
+        undos.add(new UndoFor(type, (key, result) -> undo.apply(key, CallBuilder.<T>cast(result))));
+        return this;
+    }
+
+    @Override
     @SuppressWarnings("unchecked") // The value is the work's own, or was decoded as its type.
     public Mono<T> run(Function<String, Mono<T>> work) {
-        return (Mono<T>) runner.run(options, recovery, work);
+        return (Mono<T>) runner.run(options, recovery, List.copyOf(undos), work);
     }
 }

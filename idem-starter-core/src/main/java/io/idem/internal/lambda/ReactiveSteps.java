@@ -5,13 +5,16 @@ import io.idem.internal.codec.StoredValues;
 import io.idem.internal.reactive.ReactiveEngine;
 import io.idem.internal.reactive.Workers;
 import io.idem.internal.step.StepHost;
+import io.idem.internal.step.Undo;
 import java.lang.reflect.Type;
+import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.springframework.core.ParameterizedTypeReference;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
 
 /** Steps and tokens for reactive code. */
 public record ReactiveSteps(ReactiveEngine engine, StoredValues values, Function<String, Mono<String>> tokens)
@@ -29,12 +32,24 @@ public record ReactiveSteps(ReactiveEngine engine, StoredValues values, Function
         Type valueType = type.getType();
         return new ReactiveStepBuilder<>(
                 valueType,
-                (options, recovery, work) -> innermost(name).flatMap(host -> {
-                    Supplier<String> key = () -> host.journal().keyOf(name);
-                    return engine.runStep(
-                            options.buildStep(name, host, valueType, values, recovery.apply(key)),
-                            () -> work.apply(key.get()));
-                }));
+                (options, recovery, undos, work) -> innermost(name)
+                        .flatMap(host -> Mono.deferContextual(context -> {
+                            Supplier<String> key = () -> host.journal().keyOf(name);
+                            List<Undo> started = undos.stream()
+                                    .map(each -> undoIn(context, each))
+                                    .toList();
+                            return engine.runStep(
+                                    options.buildStep(name, host, valueType, values, recovery.apply(key), started),
+                                    () -> work.apply(key.get()));
+                        })));
+    }
+
+    /** The undo gets the context that its step has had. */
+    private Undo undoIn(ContextView context, ReactiveStepBuilder.UndoFor given) {
+        return new Undo(
+                given.type(),
+                (asStep, key, result) -> engine.startUndo(
+                        asStep, () -> given.undo().apply(key, result).then(), context));
     }
 
     @Override
@@ -62,7 +77,8 @@ public record ReactiveSteps(ReactiveEngine engine, StoredValues values, Function
         @Override
         public <T> Step<T> step(String name, ParameterizedTypeReference<T> type) {
             return new ReactiveStepBuilder<>(
-                    type.getType(), (options, recovery, work) -> stepKey(name).flatMap(work));
+                    type.getType(),
+                    (options, recovery, undos, work) -> stepKey(name).flatMap(work));
         }
 
         @Override

@@ -5,6 +5,8 @@ import io.idem.WhenInDoubt;
 import io.idem.internal.work.Body;
 import io.idem.internal.work.Recovery;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -18,12 +20,21 @@ final class StepBuilder<T> implements Idempotency.Step<T> {
     /** Runs the work under these options. */
     interface Runner {
         @Nullable
-        Object run(OptionsBuilder options, @Nullable Recovery recovery, Body work) throws Throwable;
+        Object run(OptionsBuilder options, @Nullable Recovery recovery, List<UndoFor> undos, Body work)
+                throws Throwable;
+    }
+
+    record UndoFor(Class<? extends Throwable> type, UndoWork undo) {}
+
+    /** An {@link Undo} for a result of any type. */
+    interface UndoWork {
+        void run(String key, @Nullable Object result) throws Exception;
     }
 
     private final Runner runner;
     private final Supplier<String> key;
     private final OptionsBuilder options = new OptionsBuilder();
+    private final List<UndoFor> undos = new ArrayList<>(0);
     private @Nullable Recovery recovery;
 
     /** @param key asked only once the step is claimed, since it may change until then */
@@ -63,6 +74,12 @@ final class StepBuilder<T> implements Idempotency.Step<T> {
     }
 
     @Override
+    public StepBuilder<T> undoFor(Class<? extends Throwable> type, Undo<? super T> undo) {
+        undos.add(new UndoFor(type, (undoKey, result) -> undo.run(undoKey, CallBuilder.<T>cast(result))));
+        return this;
+    }
+
+    @Override
     public <E extends Exception> T run(Work<? extends T, E> work) throws E {
         return CallBuilder.cast(this.<E>execute(() -> work.run(key.get())));
     }
@@ -70,7 +87,7 @@ final class StepBuilder<T> implements Idempotency.Step<T> {
     @SuppressWarnings("unchecked") // The only checked exceptions are the work's own.
     private <E extends Throwable> @Nullable Object execute(Body work) throws E {
         try {
-            return runner.run(options, recovery, work);
+            return runner.run(options, recovery, List.copyOf(undos), work);
         } catch (Throwable failure) {
             throw (E) failure;
         }
@@ -105,6 +122,12 @@ final class StepBuilder<T> implements Idempotency.Step<T> {
         @Override
         public WithoutResult rerunWindow(Duration window) {
             step.rerunWindow(window);
+            return this;
+        }
+
+        @Override
+        public WithoutResult undoFor(Class<? extends Throwable> type, VoidWork<?> undo) {
+            step.undoFor(type, (undoKey, none) -> undo.run(undoKey));
             return this;
         }
 

@@ -30,7 +30,7 @@ public final class Unguarded implements Idempotency {
     }
 
     private <T> StepBuilder<T> justRuns(String step) {
-        return new StepBuilder<>((options, recovery, work) -> work.run(), () -> stepKey(step));
+        return new StepBuilder<>((options, recovery, undos, work) -> work.run(), () -> stepKey(step));
     }
 
     @Override

@@ -25,6 +25,9 @@ public final class IdempotencyEndpoint {
     private static final int MAX_LIMIT = 1000;
 
     public enum Action {
+        /** No retry runs, not even the finisher's, until one of the other actions follows. */
+        HOLD,
+
         /** It took no effect: the next repeat runs. */
         FREE,
         /** Only its steps stand: the next repeat goes on after them. */
@@ -70,6 +73,7 @@ public final class IdempotencyEndpoint {
         }
         boolean changed =
                 switch (action) {
+                    case HOLD -> records.hold(record);
                     case FREE -> records.free(record);
                     case RESUME -> records.resume(record);
                     case SETTLE ->
@@ -78,7 +82,8 @@ public final class IdempotencyEndpoint {
                                 : records.settle(record, new StoredValues.Written(result));
                 };
         if (!changed) {
-            throw invalid("A done record can only be freed, and a running one cannot be changed");
+            throw invalid(
+                    "A done record can only be freed, a running one cannot be changed, a step cannot be held, and a call that is being undone cannot be resumed");
         }
         return Map.of("id", record.id(), "action", action.name());
     }

@@ -37,8 +37,22 @@ public record Meters(
                                 .register(registry))
                 .record(nanos, TimeUnit.NANOSECONDS));
 
-        Gauge.builder("idem.records.in.doubt", new DoubtCount(records))
-                .description("Records in doubt, counted up to " + DoubtCount.MAX_COUNTED)
+        OpenCalls open = new OpenCalls(records);
+        Gauge.builder("idem.records.in.doubt", () -> open.census().count())
+                .description("Open calls and steps, counted up to " + OpenCalls.MAX_COUNTED)
+                .register(registry);
+        Gauge.builder("idem.records.oldest.open", () -> open.census().secondsOfOldest())
+                .description("Age of the oldest open call, or 0 if none is open")
+                .baseUnit("seconds")
+                .register(registry);
+        FunctionCounter.builder("idem.finisher.finished", reporter, Reporter::callsFinished)
+                .description("Calls that this node's finisher has completed")
+                .register(registry);
+        FunctionCounter.builder("idem.finisher.given.up", reporter, Reporter::callsGivenUp)
+                .description("Calls that this node's finisher has left to an operator")
+                .register(registry);
+        FunctionCounter.builder("idem.undone", reporter, Reporter::callsUndone)
+                .description("Calls whose steps this node has undone")
                 .register(registry);
         Gauge.builder("idem.backlog", backlog::size)
                 .description("Writes that wait for the store to come back")

@@ -24,6 +24,9 @@ public final class Reporter implements CallListener {
     private final ApplicationEventPublisher events;
 
     private final LongAdder leasesLost = new LongAdder();
+    private final LongAdder finished = new LongAdder();
+    private final LongAdder undone = new LongAdder();
+    private final LongAdder givenUp = new LongAdder();
     private final Occasionally outageLog = new Occasionally();
 
     public Reporter(ApplicationEventPublisher events) {
@@ -32,6 +35,18 @@ public final class Reporter implements CallListener {
 
     long leasesLost() {
         return leasesLost.sum();
+    }
+
+    long callsFinished() {
+        return finished.sum();
+    }
+
+    long callsUndone() {
+        return undone.sum();
+    }
+
+    long callsGivenUp() {
+        return givenUp.sum();
     }
 
     @Override
@@ -75,14 +90,70 @@ public final class Reporter implements CallListener {
                 id);
     }
 
-    public void leftUnfinished(Claim claim, Progress progress) {
+    public void leftUnfinished(Claim claim, Progress progress, boolean hasFinisher) {
         log.info(
-                "A call of '{}' has failed, and has begun the steps or step keys {}. Record {} is unfinished until a retry gets through.",
+                "A call of '{}' has failed, and has begun the steps or step keys {}. Record {} is unfinished until {} gets through.",
                 claim.label().operation(),
                 Label.readable(Stream.concat(progress.steps().stream(), progress.keys().keySet().stream())
                         .toList()
                         .toString()),
+                claim.id().hex(),
+                hasFinisher ? "the finisher or a client's retry" : "a client's retry");
+    }
+
+    public void finished(Claim claim) {
+        finished.increment();
+        log.info(
+                "The finisher has completed a call of '{}': record {} is done.",
+                claim.label().operation(),
                 claim.id().hex());
+        publish(new IdempotencyEvent.Finished(
+                claim.label().operation(), claim.id().hex()));
+    }
+
+    public void gaveUp(Claim claim, String reason) {
+        givenUp.increment();
+        log.warn(
+                "The finisher has given up a call of '{}', because {}. Record {} stays open until an operator or a client's retry settles it.",
+                claim.label().operation(),
+                reason,
+                claim.id().hex());
+        publish(new IdempotencyEvent.GaveUp(
+                claim.label().operation(), claim.id().hex()));
+    }
+
+    public void undone(Claim claim) {
+        undone.increment();
+        log.info(
+                "A call of '{}' has failed, and the steps of record {} were undone.",
+                claim.label().operation(),
+                claim.id().hex());
+        publish(new IdempotencyEvent.Undone(
+                claim.label().operation(), claim.id().hex()));
+    }
+
+    public void undoFailed(Claim claim, Throwable failure) {
+        log.warn(
+                "A step of '{}' could not be undone: record {} stays open, and its next run tries again.",
+                claim.label().operation(),
+                claim.id().hex(),
+                failure);
+    }
+
+    public void undoForbidden(Claim claim, List<String> steps) {
+        log.warn(
+                "The steps {} of '{}' are not undone, because the call has another effect that stands or is unknown, or because an"
+                        + " earlier run may still book with them. Record {} stays open.",
+                Label.readable(steps.toString()),
+                claim.label().operation(),
+                claim.id().hex());
+    }
+
+    public void undoMissedAStep(Claim claim) {
+        inDoubt(
+                claim,
+                "was entered again to complete an undo, and has not come by the step that is to be undone",
+                "Take the step back by hand, and then free the call.");
     }
 
     /** Names what stands, and the settings that would call it harmless. */

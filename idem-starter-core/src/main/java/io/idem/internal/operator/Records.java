@@ -21,12 +21,14 @@ import io.idem.spi.Label;
 import io.idem.spi.SearchableStore;
 import io.idem.spi.StoredRecord;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -114,6 +116,11 @@ public record Records(
     }
 
     @Override
+    public boolean hold(IdempotencyRecord record) {
+        return change(record, "held", repairs()::hold);
+    }
+
+    @Override
     public boolean free(IdempotencyRecord record) {
         return change(record, "freed", repairs()::free);
     }
@@ -142,11 +149,17 @@ public record Records(
         // A label may go on with the digest of idem.caller.header, and with the address that a token is bound to.
         Pattern theirs = Pattern.compile(Pattern.quote(name) + "(#\\p{XDigit}{32})?( at [\\p{XDigit}.:%]+)?");
         IdempotencyStore store = stores.pinned();
+        AtomicBoolean hadArguments = new AtomicBoolean();
         Predicate<StoredRecord> chosen = record -> {
             boolean erases = theirs.matcher(record.label().caller()).matches()
                     && Arrival.looking(Claim.like(record, record.owner(), lease, retention), window)
                                     .verdictOn(record)
                             != Verdict.WAIT;
+            if (erases && repairs().eraseArguments(store, record)) {
+                // A store keeps the note as it has read it, so the rest of the record is erased in a second pass.
+                hadArguments.set(true);
+                return false;
+            }
             if (erases) {
                 // Before too, so that a record whose copy cannot be removed can still be found the next time.
                 evict(store, record.id());
@@ -154,7 +167,10 @@ public record Records(
             return erases;
         };
         List<Bytes> erased = Refuse.ifStoreFails(() -> {
-            List<Bytes> ids = searchable().erase(identities.namespace(), name, chosen);
+            List<Bytes> ids = new ArrayList<>();
+            do {
+                ids.addAll(searchable().erase(identities.namespace(), name, chosen));
+            } while (hadArguments.getAndSet(false));
             ids.forEach(id -> evict(store, id));
             return ids;
         });

@@ -4,6 +4,9 @@ import io.idem.internal.hold.FreedKeys;
 import io.idem.internal.hold.Lifetimes;
 import io.idem.internal.journal.KnownCall;
 import io.idem.internal.journal.Salts;
+import io.idem.internal.journal.StepResults;
+import io.idem.internal.rules.FinishPlan;
+import io.idem.internal.rules.FinishRule;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Progress;
 import io.idem.internal.rules.Standing;
@@ -29,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param retention the least time for which a changed record stays
  */
-record Repairs(Duration lease, Duration retention) {
+public record Repairs(Duration lease, Duration retention) {
 
     /** The operator's claims on a call's record and its mark. */
     private record Seized(Claim record, @Nullable Claim mark) {}
@@ -54,15 +57,37 @@ record Repairs(Duration lease, Duration retention) {
         return freed;
     }
 
+    boolean hold(IdempotencyStore store, KnownCall call) {
+        UnaryOperator<Note> held = note -> note.with(Standing.HELD);
+        Seized seized = call.shown().isDone() || call.isStep() ? null : seize(store, call, held);
+        return seized != null
+                && keepWithoutLease(store, seized.record())
+                && (seized.mark() == null || keepWithoutLease(store, seized.mark()));
+    }
+
+    /** A hold must not end because its record expires. */
+    private static boolean keepWithoutLease(IdempotencyStore store, Claim seized) {
+        return store.renew(seized.lapsed().withRetention(Claim.FOREVER).withDueAfter(null));
+    }
+
     boolean resume(IdempotencyStore store, KnownCall call) {
-        Seized seized = call.shown().isDone() || call.isLeftOver() ? null : seize(store, call, note -> note);
+        boolean isHeld = call.notes().anyMatch(note -> note.standing() == Standing.HELD);
+        boolean refused =
+                call.shown().isDone() || call.isLeftOver() || (call.undo().isUndoing() && !isHeld);
+        Seized seized = refused ? null : seize(store, call, note -> note);
         if (seized == null) {
             return false;
         }
         Progress progress = resumed(store, call, seized.record());
-        Note note = new Note(Note.Kind.RECORD, Standing.UNFINISHED, List.of(), progress, call.isSalted());
-        return leaveOpen(store, seized.record(), note)
-                && (seized.mark() == null || leaveOpen(store, seized.mark(), note.as(Note.Kind.MARK)));
+        Note note = new Note(Note.Kind.RECORD, Standing.UNFINISHED, List.of(), progress, call.isSalted())
+                .withRandomKey(Note.of(call.record()).randomKey());
+        FinishPlan plan = Note.of(call.planned()).plan();
+        Note planned =
+                note.withPlan(plan == null ? null : plan.takenUpAt(call.shown().readAt()));
+        return seized.mark() == null
+                ? leaveOpen(store, seized.record(), planned)
+                : leaveOpen(store, seized.record(), note)
+                        && leaveOpen(store, seized.mark(), planned.as(Note.Kind.MARK));
     }
 
     private static Progress resumed(IdempotencyStore store, KnownCall call, Claim record) {
@@ -82,12 +107,42 @@ record Repairs(Duration lease, Duration retention) {
         call.notes().forEach(note -> outerSteps.putAll(note.progress().outerSteps()));
         List<String> waived =
                 Stream.concat(steps.stream(), keys.keySet().stream()).toList();
-        return new Progress(steps, keys, outerSteps, List.of(), waived, retention);
+        return new Progress(
+                steps,
+                keys,
+                outerSteps,
+                List.of(),
+                waived,
+                retention,
+                call.undo().withRival(false));
     }
 
     private static boolean leaveOpen(IdempotencyStore store, Claim claim, Note note) {
         Claim terms = note.progress().isEmpty() ? claim : claim.withRetention(Claim.FOREVER);
-        return store.renew(terms.lapsed().withNote(note.toBytes()));
+        FinishPlan plan = note.plan();
+        Duration dueAfter = plan != null && FinishRule.hasWork(note) ? plan.after() : null;
+        return store.renew(terms.lapsed().withNote(note.toBytes()).withDueAfter(dueAfter));
+    }
+
+    /** Returns whether the record had a plan for the finisher, which holds the call's arguments. */
+    boolean eraseArguments(IdempotencyStore store, StoredRecord record) {
+        Note note = Note.of(record);
+        return !record.isDone()
+                && note.plan() != null
+                && store.renew(claimOn(record, record.owner())
+                        .lapsed()
+                        .withDueAfter(null)
+                        .withNote(note.withPlan(null).toBytes()));
+    }
+
+    /**
+     * Says when the finisher is next to look at an open record, or with null that it never is. The record keeps its owner
+     * and its note, so a run that has only paused can still end its call. Returns false if the record has been taken over.
+     */
+    public boolean reschedule(
+            IdempotencyStore store, KnownCall call, StoredRecord record, @Nullable Duration dueAfter) {
+        Claim claim = claimOn(record, record.owner()).lapsed().withDueAfter(dueAfter);
+        return store.renew(call.hasProgress() ? claim.withRetention(Claim.FOREVER) : claim);
     }
 
     boolean settle(IdempotencyStore store, KnownCall call, @Nullable Bytes result) {
@@ -100,7 +155,10 @@ record Repairs(Duration lease, Duration retention) {
         // Its call is done, so nothing needs the step any longer.
         Claim record = call.isLeftOver() ? seized.record().withRetention(retention) : seized.record();
         StoredRecord before = call.record();
-        boolean completed = store.complete(record, result != null || before == null ? result : before.result());
+        Bytes kept = result == null && before != null && before.isDone()
+                ? before.result()
+                : StepResults.withKey(call.isStep() && before != null ? StepResults.randomKeyOf(before) : null, result);
+        boolean completed = store.complete(record, kept);
         if (completed && seized.mark() != null) {
             closeMark(store, call, seized.mark());
         }
@@ -108,7 +166,7 @@ record Repairs(Duration lease, Duration retention) {
     }
 
     /** For a call that is done, and whose mark a crash has left behind. */
-    void closeMark(IdempotencyStore store, KnownCall call) {
+    public void closeMark(IdempotencyStore store, KnownCall call) {
         StoredRecord mark = Objects.requireNonNull(call.mark());
         closeMark(store, call, claimOn(mark, mark.owner()));
     }
@@ -170,8 +228,16 @@ record Repairs(Duration lease, Duration retention) {
     }
 
     private Claim claimOn(StoredRecord record, UUID owner) {
+        return Claim.like(record, owner, lease, keptFor(record)).withDueAfter(Lifetimes.dueAfter(record));
+    }
+
+    private Duration keptFor(StoredRecord record) {
+        Note note = Note.of(record);
+        if (note.plan() != null && note.progress().isEmpty()) {
+            // The record's own expiry may only say when it is due for the finisher.
+            return note.plan().retention();
+        }
         Duration left = Duration.between(record.readAt(), record.expiresAt());
-        Duration kept = Lifetimes.isForever(record) ? Claim.FOREVER : left.compareTo(retention) > 0 ? left : retention;
-        return Claim.like(record, owner, lease, kept);
+        return Lifetimes.isForever(record) ? Claim.FOREVER : left.compareTo(retention) > 0 ? left : retention;
     }
 }

@@ -224,17 +224,21 @@ public final class FollowedConnection {
     private Mono<Void> endFrom(int index, Outcome outcome) {
         return Mono.defer(() -> open.size() <= index
                 ? Mono.empty()
-                : step(open.stream().anyMatch(each -> each.outcome.getNumberOfDependents() > 0), () -> {
-                    while (open.size() > index) {
-                        Transaction ended = open.remove(open.size() - 1);
-                        if (outcome == Outcome.ROLLED_BACK) {
-                            ended.beginRollback();
-                        } else if (ended.parent != null) {
-                            ended.beginCommit();
-                        }
-                        transactions.end(ended, outcome);
-                    }
-                }));
+                : step(
+                        open.stream()
+                                .anyMatch(each ->
+                                        each.outcome.getNumberOfDependents() + each.ended.getNumberOfDependents() > 0),
+                        () -> {
+                            while (open.size() > index) {
+                                Transaction ended = open.remove(open.size() - 1);
+                                if (outcome == Outcome.ROLLED_BACK) {
+                                    ended.beginRollback();
+                                } else if (ended.parent != null) {
+                                    ended.beginCommit();
+                                }
+                                transactions.end(ended, outcome);
+                            }
+                        }));
     }
 
     private Mono<Void> step(boolean mayBlock, Runnable step) {

@@ -3,6 +3,7 @@ package io.idem.internal.reactive;
 import io.idem.internal.effect.Frame;
 import io.idem.internal.engine.Attempt;
 import io.idem.internal.engine.GuardedCall;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -33,7 +34,8 @@ final class ReactiveAttempt {
                 .flatMap(advised -> advised)
                 .onErrorComplete(ConnectionTransaction.QuietRollback.class)
                 .materialize()
-                .flatMap(last -> workers.call(afterAdvice, () -> end(last.getThrowable())))
+                .flatMap(last -> workers.call(afterAdvice, () -> Optional.ofNullable(end(last.getThrowable()))))
+                .flatMap(this::afterUndo)
                 .contextWrite(context -> workers.withFrame(context, Frame.of(attempt.run(), workers.frameIn(context))));
     }
 
@@ -71,16 +73,23 @@ final class ReactiveAttempt {
         return entered;
     }
 
-    private Attempt end(@Nullable Throwable failure) throws Throwable {
+    /** Returns what the method's caller is to get in place of the failure, if there is one. */
+    private @Nullable Throwable end(@Nullable Throwable failure) {
         try {
             if (failure != null) {
-                throw attempt.failed(failure);
+                return attempt.failed(failure);
             }
             attempt.handOver(work.result());
-            return attempt;
+            return null;
         } finally {
             attempt.run().end();
             attempt.settle();
         }
+    }
+
+    /** An undo is a step, so it ends on a thread that may block. */
+    private Mono<Attempt> afterUndo(Optional<Throwable> failure) {
+        return Mono.fromFuture(attempt.undone(), true)
+                .then(workers.call(null, () -> attempt.orThrow(failure.orElse(null))));
     }
 }

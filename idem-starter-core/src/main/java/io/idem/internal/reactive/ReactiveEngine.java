@@ -10,10 +10,13 @@ import io.idem.internal.observation.CallListener;
 import io.idem.internal.step.Step;
 import io.idem.internal.step.StepRunner;
 import io.idem.internal.work.Body;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.reactive.TransactionContextManager;
 import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
 
 /** Runs a reactive call once. It decides nothing itself: it takes the {@link Engine}'s phases without holding a thread between them. */
 public record ReactiveEngine(Engine engine, StepRunner steps, Workers workers, Shield shield) {
@@ -51,8 +54,23 @@ public record ReactiveEngine(Engine engine, StepRunner steps, Workers workers, S
     /** Empty for a step without a result. */
     public Mono<Object> runStep(Step step, Body work) {
         return shielded(new ReactiveStep(steps, step, work, workers, shield).run(), false)
-                .doOnNext(result -> steps.passed(step))
                 .mapNotNull(result -> result.orElse(null));
+    }
+
+    /** Runs an undo in its step's context, but outside the transactions that were open there. They have ended since. */
+    public CompletableFuture<?> startUndo(Step undo, Body work, ContextView ofStep) {
+        return runStep(undo, work)
+                .contextWrite(TransactionContextManager.createTransactionContext())
+                .contextWrite(ofStep)
+                .toFuture();
+    }
+
+    /** The finisher's retry. It is no client's call, so no listener hears of it. */
+    public Mono<Engine.Answer> finish(String operation, GuardedCall call, ReactiveReturnType returnType) {
+        return shielded(
+                workers.call(null, () -> engine.attemptsAt(operation, call))
+                        .flatMap(attempts -> new Tries(attempts, returnType, workers, shield).untilAnswered()),
+                true);
     }
 
     private <T> Mono<T> shielded(Mono<T> work, boolean isCall) {
@@ -91,7 +109,8 @@ public record ReactiveEngine(Engine engine, StepRunner steps, Workers workers, S
         private Mono<Attempt> tryOnce() {
             return tryAndRecover()
                     .flatMap(attempt -> workers.call(null, () -> attempts.adoptsStoredFingerprint(attempt))
-                            .flatMap(other -> other ? tryAndRecover() : Mono.just(attempt)));
+                            .flatMap(other -> other ? tryAndRecover() : Mono.just(attempt)))
+                    .flatMap(attempt -> attempt.hasClearedTheWay() ? tryAndRecover() : Mono.just(attempt));
         }
 
         private Mono<Attempt> tryAndRecover() {

@@ -23,7 +23,8 @@ record ReactiveStep(StepRunner runner, Step step, Body body, Workers workers, Sh
                                 violation -> workers.call(null, () -> first.toRecoverAfter(violation))
                                         .flatMap(this::tryOnce)))
                 .flatMap(last -> workers.call(null, () -> Optional.ofNullable(last.answer()))
-                        .onErrorResume(ReactiveStep::blocks, refusal -> recoverResult(last, refusal)));
+                        .onErrorResume(ReactiveStep::blocks, refusal -> recoverResult(last, refusal))
+                        .doOnNext(result -> last.passed(result.orElse(null))));
     }
 
     private Mono<StepRun> tryOnce(StepRun run) {

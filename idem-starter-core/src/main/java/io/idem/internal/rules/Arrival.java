@@ -64,7 +64,7 @@ public record Arrival(
     }
 
     private boolean mayEnter(StoredRecord open) {
-        if (Note.of(open).standing() == Standing.NEEDS_OPERATOR) {
+        if (Note.of(open).standing().keepsRetriesOut()) {
             return false;
         }
         return recovers || window.letsGoOn(open) || (reruns && window.isOpenFor(open));

@@ -16,6 +16,16 @@ public final class DatabaseFailures {
     private static final String DAO = "org.springframework.dao.";
     static final String R2DBC = "io.r2dbc.spi.R2dbcException";
 
+    private static final String[] TYPES = {
+        "java.sql.SQLException",
+        R2DBC,
+        DAO,
+        "org.springframework.transaction.",
+        "jakarta.persistence.",
+        "org.hibernate.",
+        "org.jooq."
+    };
+
     /** SQL states with which a database turns a commit down: bad data, a constraint, a conflict, a trigger. */
     private static final Set<String> REFUSING_STATES = Set.of("22", "23", "27", "40", "42", "44", "45", "P0");
 
@@ -45,15 +55,20 @@ public final class DatabaseFailures {
 
     /** Whether a database or a transaction has failed, and not the application or another service. */
     public static boolean isOne(Throwable failure) {
-        return Causes.of(failure)
-                .anyOf(
-                        "java.sql.SQLException",
-                        R2DBC,
-                        DAO,
-                        "org.springframework.transaction.",
-                        "jakarta.persistence.",
-                        "org.hibernate.",
-                        "org.jooq.");
+        return Causes.of(failure).anyOf(TYPES);
+    }
+
+    /**
+     * Like {@link #isOne}, but not for a violated constraint that the application has turned into an exception of its own,
+     * such as {@code SoldOut}. That exception is the application's answer.
+     */
+    static boolean isUntranslated(Throwable failure) {
+        boolean isTranslated = !new Causes(List.of(failure)).anyOf(TYPES)
+                && !failure.getClass().getName().startsWith("java.");
+        boolean violatesConstraint = causesOf(failure)
+                .any(cause -> Causes.is(cause, DAO + "DataIntegrityViolationException")
+                        || (cause instanceof SQLException sql && stateOf(sql).startsWith("23")));
+        return isOne(failure) && !(isTranslated && violatesConstraint);
     }
 
     /**

@@ -10,9 +10,10 @@ package io.idem.internal.rules;
 public record Declared(boolean unseenEffect, boolean recovers, boolean reruns) {
 
     /** Whether an effect outside the call's transaction must be marked first. */
-    public boolean needsMarks() {
-        // A repeat that would run again in any case has nothing to learn from a mark.
-        return recovers || !reruns;
+    public boolean needsMarks(boolean hasFinisher) {
+        // A repeat that would run again in any case has nothing to learn from a mark. But the finisher finds the call
+        // by it.
+        return recovers || !reruns || hasFinisher;
     }
 
     /** Asked before the commit. The retry that such an ending asks for would do again whatever committed now. */

@@ -29,6 +29,10 @@ public enum Fate {
             return IN_DOUBT;
         }
         Fate ofThisRun = new CallJudge(end).fate();
+        if (ofThisRun == DONE && end.steps() == StepsLeft.UNDO_DUE) {
+            // A done call is not listed, and nobody would ever take the step back.
+            return IN_DOUBT;
+        }
         if (ofThisRun != FREED) {
             return ofThisRun;
         }

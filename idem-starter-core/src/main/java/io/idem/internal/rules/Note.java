@@ -1,6 +1,7 @@
 package io.idem.internal.rules;
 
 import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +10,21 @@ import org.jspecify.annotations.Nullable;
  * What a call that is not done has left behind, as its record or its mark keeps it. {@link NoteFormat} has its bytes.
  *
  * @param salted whether an operator has freed the call or step before, so that its step keys have a salt
+ * @param randomKey for a step with {@code undoFor}, the key that its work gets
+ * @param plan for a call with {@code finishAfter}, what the finisher needs
  */
-public record Note(Kind kind, Standing standing, List<String> effects, Progress progress, boolean salted) {
+public record Note(
+        Kind kind,
+        Standing standing,
+        List<String> effects,
+        Progress progress,
+        boolean salted,
+        @Nullable String randomKey,
+        @Nullable FinishPlan plan) {
+
+    public Note(Kind kind, Standing standing, List<String> effects, Progress progress, boolean salted) {
+        this(kind, standing, effects, progress, salted, null, null);
+    }
 
     /** Which record has the note. The last two are stored under the {@linkplain #twin twin} of the id that they speak for. */
     public enum Kind {
@@ -45,16 +59,38 @@ public record Note(Kind kind, Standing standing, List<String> effects, Progress 
         return NoteFormat.write(this);
     }
 
+    /** The claim with this note. A note that says nothing is left out. */
+    public Claim addTo(Claim claim) {
+        return equals(NONE) ? claim : claim.withNote(toBytes());
+    }
+
     /** Whether its record speaks for the one under the twin of its id. */
     public boolean isOfTwin() {
         return kind != Kind.RECORD;
     }
 
+    /** Whether it tells the finisher not to book. A finisher that has read the note before this one must not miss it. */
+    public boolean forbidsBooking() {
+        return plan != null && !plan.mayBook();
+    }
+
     public Note with(Standing other) {
-        return new Note(kind, other, effects, progress, salted);
+        return new Note(kind, other, effects, progress, salted, randomKey, plan);
+    }
+
+    public Note with(Progress other) {
+        return new Note(kind, standing, effects, other, salted, randomKey, plan);
     }
 
     public Note as(Kind other) {
-        return new Note(other, standing, effects, progress, salted);
+        return new Note(other, standing, effects, progress, salted, randomKey, plan);
+    }
+
+    public Note withRandomKey(@Nullable String other) {
+        return new Note(kind, standing, effects, progress, salted, other, plan);
+    }
+
+    public Note withPlan(@Nullable FinishPlan other) {
+        return new Note(kind, standing, effects, progress, salted, randomKey, other);
     }
 }

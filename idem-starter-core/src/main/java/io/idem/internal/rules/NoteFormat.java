@@ -27,6 +27,18 @@ public final class NoteFormat {
     private static final int SALTED = 1;
     private static final int NEEDS_OPERATOR = 2;
     private static final int FREED = 4;
+    private static final int HELD = 8;
+    private static final int HAS_RIVAL = 16;
+
+    // Each of these three says that a further part follows, in this order.
+    private static final int UNDOS = 32;
+    private static final int RANDOM_KEY = 64;
+    private static final int PLAN = 128;
+
+    private static final int MISREAD_BY_FORMAT_1 = SALTED | NEEDS_OPERATOR | FREED | HELD | UNDOS | RANDOM_KEY;
+
+    private static final Map<Standing, Integer> STANDING_FLAGS =
+            Map.of(Standing.NEEDS_OPERATOR, NEEDS_OPERATOR, Standing.FREED, FREED, Standing.HELD, HELD);
 
     private NoteFormat() {}
 
@@ -37,12 +49,10 @@ public final class NoteFormat {
 
     static Bytes write(Note note) {
         Progress progress = note.progress();
-        int flags = (note.salted() ? SALTED : 0)
-                | (note.standing() == Standing.NEEDS_OPERATOR ? NEEDS_OPERATOR : 0)
-                | (note.standing() == Standing.FREED ? FREED : 0);
+        int flags = flagsOf(note);
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (DataOutputStream out = new DataOutputStream(bytes)) {
-            if ((flags & (SALTED | NEEDS_OPERATOR | FREED)) != 0) {
+            if ((flags & MISREAD_BY_FORMAT_1) != 0) {
                 out.writeByte(FORMAT_2);
             }
             out.writeByte(letterOf(note.kind()));
@@ -51,23 +61,59 @@ public final class NoteFormat {
             writeTexts(out, progress.steps());
             if (flags != 0 || !progress.equals(Progress.of(progress.steps()))) {
                 out.writeByte(flags);
-                out.writeLong(
-                        progress.retention() == null ? 0 : progress.retention().toMillis());
-                writeTexts(out, progress.skipped());
-                writeTexts(out, progress.keys().keySet());
-                for (Instant firstUse : progress.keys().values()) {
-                    out.writeLong(firstUse.toEpochMilli());
-                }
-                writeTexts(out, progress.waived());
-                writeTexts(out, progress.outerSteps().keySet());
-                for (String outer : progress.outerSteps().values()) {
-                    out.writeUTF(outer);
-                }
+                writeProgress(out, progress);
+            }
+            if (note.randomKey() != null) {
+                out.writeUTF(note.randomKey());
+            }
+            if (note.plan() != null) {
+                writePlan(out, note.plan());
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
         return Bytes.of(bytes.toByteArray());
+    }
+
+    private static int flagsOf(Note note) {
+        UndoState undo = note.progress().undo();
+        return STANDING_FLAGS.getOrDefault(note.standing(), 0)
+                | (note.salted() ? SALTED : 0)
+                | (undo.hasRival() ? HAS_RIVAL : 0)
+                | (undo.hasRandomKeys() ? UNDOS : 0)
+                | (note.randomKey() != null ? RANDOM_KEY : 0)
+                | (note.plan() != null ? PLAN : 0);
+    }
+
+    private static void writeProgress(DataOutputStream out, Progress progress) throws IOException {
+        out.writeLong(progress.retention() == null ? 0 : progress.retention().toMillis());
+        writeTexts(out, progress.skipped());
+        writeTexts(out, progress.keys().keySet());
+        for (Instant firstUse : progress.keys().values()) {
+            out.writeLong(firstUse.toEpochMilli());
+        }
+        writeTexts(out, progress.waived());
+        writeTexts(out, progress.outerSteps().keySet());
+        for (String outer : progress.outerSteps().values()) {
+            out.writeUTF(outer);
+        }
+        if (progress.undo().hasRandomKeys()) {
+            out.writeShort(progress.undo().pending().size());
+            for (UndoState.Pending undo : progress.undo().pending()) {
+                out.writeUTF(undo.step());
+                out.writeUTF(undo.key());
+                out.writeUTF(undo.exception());
+            }
+        }
+    }
+
+    private static void writePlan(DataOutputStream out, FinishPlan plan) throws IOException {
+        out.writeLong(plan.after().toMillis());
+        out.writeLong(plan.retention().toMillis());
+        out.writeLong(plan.since() == null ? 0 : plan.since().toEpochMilli());
+        out.writeBoolean(plan.mayBook());
+        out.writeInt(plan.invocation().length());
+        out.write(plan.invocation().array());
     }
 
     /** Bytes that are no note, such as a call's result, give {@link Note#NONE}. */
@@ -102,6 +148,16 @@ public final class NoteFormat {
             return new Note(kind, standing, effects, Progress.of(steps), false);
         }
         int flags = in.readUnsignedByte();
+        for (Map.Entry<Standing, Integer> each : STANDING_FLAGS.entrySet()) {
+            standing = (flags & each.getValue()) != 0 ? each.getKey() : standing;
+        }
+        Progress progress = readProgress(in, steps, flags);
+        String randomKey = (flags & RANDOM_KEY) != 0 ? in.readUTF() : null;
+        FinishPlan plan = (flags & PLAN) != 0 ? readPlan(in) : null;
+        return new Note(kind, standing, effects, progress, (flags & SALTED) != 0, randomKey, plan);
+    }
+
+    private static Progress readProgress(DataInputStream in, List<String> steps, int flags) throws IOException {
         long retention = in.readLong();
         List<String> skipped = readTexts(in);
         Map<String, Instant> keys = new LinkedHashMap<>();
@@ -113,12 +169,22 @@ public final class NoteFormat {
         for (String inner : readTexts(in)) {
             outerSteps.put(inner, in.readUTF());
         }
-        if ((flags & (FREED | NEEDS_OPERATOR)) != 0) {
-            standing = (flags & FREED) != 0 ? Standing.FREED : Standing.NEEDS_OPERATOR;
+        List<UndoState.Pending> pending = new ArrayList<>();
+        for (int left = (flags & UNDOS) != 0 ? in.readUnsignedShort() : 0; left > 0; left--) {
+            pending.add(new UndoState.Pending(in.readUTF(), in.readUTF(), in.readUTF()));
         }
-        Progress progress = new Progress(
-                steps, keys, outerSteps, skipped, waived, retention == 0 ? null : Duration.ofMillis(retention));
-        return new Note(kind, standing, effects, progress, (flags & SALTED) != 0);
+        UndoState undo = new UndoState((flags & UNDOS) != 0, (flags & HAS_RIVAL) != 0, List.copyOf(pending));
+        return new Progress(
+                steps, keys, outerSteps, skipped, waived, retention == 0 ? null : Duration.ofMillis(retention), undo);
+    }
+
+    private static FinishPlan readPlan(DataInputStream in) throws IOException {
+        Duration after = Duration.ofMillis(in.readLong());
+        Duration retention = Duration.ofMillis(in.readLong());
+        long since = in.readLong();
+        boolean mayBook = in.readBoolean();
+        Bytes invocation = Bytes.of(in.readNBytes(in.readInt()));
+        return new FinishPlan(invocation, after, retention, since == 0 ? null : Instant.ofEpochMilli(since), mayBook);
     }
 
     private static void writeTexts(DataOutputStream out, Collection<String> texts) throws IOException {

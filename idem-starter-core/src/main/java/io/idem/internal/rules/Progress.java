@@ -23,18 +23,23 @@ public record Progress(
         Map<String, String> outerSteps,
         List<String> skipped,
         List<String> waived,
-        @Nullable Duration retention) {
+        @Nullable Duration retention,
+        UndoState undo) {
 
     public static final Progress NONE = of(List.of());
 
     /** All that release 0.2.0 knows of. */
     public static Progress of(List<String> steps) {
-        return new Progress(steps, Map.of(), Map.of(), List.of(), List.of(), null);
+        return new Progress(steps, Map.of(), Map.of(), List.of(), List.of(), null, UndoState.NONE);
     }
 
     /** For a step whose key is first used now. */
     public static Progress ofFirstTry(Instant now) {
-        return new Progress(List.of(), Map.of("", now), Map.of(), List.of(), List.of(), null);
+        return new Progress(List.of(), Map.of("", now), Map.of(), List.of(), List.of(), null, UndoState.NONE);
+    }
+
+    public Progress with(UndoState other) {
+        return new Progress(steps, keys, outerSteps, skipped, waived, retention, other);
     }
 
     public boolean isEmpty() {

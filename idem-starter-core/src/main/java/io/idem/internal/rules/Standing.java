@@ -14,9 +14,16 @@ public enum Standing {
      */
     NEEDS_OPERATOR,
 
+    /** No repeat gets in, because an operator has put the call on hold. */
+    HELD,
+
     /**
      * An operator has freed the key, and its steps have new keys. Any request may run. The record is there only to stop
      * nodes of release 0.2.0, which would send the old keys.
      */
-    FREED
+    FREED;
+
+    boolean keepsRetriesOut() {
+        return this == NEEDS_OPERATOR || this == HELD;
+    }
 }

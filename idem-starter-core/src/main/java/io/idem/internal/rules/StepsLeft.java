@@ -7,6 +7,9 @@ public enum StepsLeft {
     STEP_KEY,
     /** A step has finished, or is in doubt. */
     STEP,
+
+    /** A step was to be undone, and still stands. */
+    UNDO_DUE,
     /** The run has succeeded without a step or a step key that an earlier run had begun, and so has taken another way. */
     LOST_STEP
 }

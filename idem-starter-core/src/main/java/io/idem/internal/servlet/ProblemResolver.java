@@ -128,8 +128,7 @@ public final class ProblemResolver implements HandlerExceptionResolver, CallList
         return view;
     }
 
-    private static void write(IdempotencyException refusal, String detail, HttpServletResponse response)
-            throws IOException {
+    static void write(IdempotencyException refusal, String detail, HttpServletResponse response) throws IOException {
         response.setStatus(refusal.status());
         response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
         response.getOutputStream().write(Problems.json(Problems.membersOf(refusal, detail)));

@@ -1,5 +1,6 @@
 package io.idem.internal.servlet;
 
+import io.idem.IdempotencyException;
 import io.idem.internal.http.Buffers;
 import io.idem.internal.http.CallState;
 import io.idem.internal.http.ClientHeader;
@@ -86,5 +87,20 @@ final class ServletCall implements Results {
         } finally {
             state.end(escaped == null);
         }
+        IdempotencyException refusal = state.refusalInPlaceOfAnswer();
+        if (refusal != null && escaped != null) {
+            // A filter further out could still turn the exception into a 403. This refusal it passes on, as a server
+            // error.
+            throw refusal;
+        }
+        if (refusal != null) {
+            answerWith(refusal);
+        }
+    }
+
+    private void answerWith(IdempotencyException refusal) throws IOException {
+        state.dropAttempt();
+        ClientHeader.retryAfter(refusal).ifPresent(header -> ClientHeaders.set(header, parts.request(), parts.held()));
+        ProblemResolver.write(refusal, refusal.detail(parts.request().getLocale()), parts.held());
     }
 }

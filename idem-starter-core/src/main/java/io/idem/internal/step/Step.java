@@ -3,7 +3,7 @@ package io.idem.internal.step;
 import io.idem.internal.journal.Journal;
 import io.idem.internal.key.Identity;
 import io.idem.internal.work.Options;
-import io.idem.internal.work.Results;
+import io.idem.internal.work.ValueResults;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param startedIn the run whose work has started the step
  * @param rerunWindow null for the usual one
+ * @param isUndo whether this step takes another step back
  */
 public record Step(
         String name,
@@ -21,7 +22,22 @@ public record Step(
         Options options,
         List<Class<? extends Throwable>> notDoneFor,
         @Nullable Duration rerunWindow,
-        Results results) {
+        ValueResults results,
+        List<Undo> undos,
+        boolean isUndo) {
+
+    /** The step that takes this one back. It never asks {@code recover}, which looks for this step's own effect. */
+    public Step undoAs(String undoName) {
+        Identity undo = startedIn.callIdentity().step(undoName);
+        Options same =
+                new Options(null, null, result -> false, null, null, options.whenInDoubt(), options.inDoubtFor());
+        ValueResults none = new ValueResults(results.values(), undo.label().operation(), void.class, false);
+        return new Step(undoName, startedIn, undo, same, List.of(), rerunWindow, none, List.of(), true);
+    }
+
+    boolean mayStart() {
+        return isUndo || startedIn.mayAct();
+    }
 
     Journal journal() {
         return startedIn.journal();

@@ -12,6 +12,12 @@ public interface StepHost {
     /** The call's, also inside a step. */
     Journal journal();
 
+    /** The call's, also inside a step. */
+    Milestones milestones();
+
+    /** False while the call's steps are being undone. A step may then be replayed, and not started. */
+    boolean mayAct();
+
     Identity callIdentity();
 
     /** The keys that the call had when it began. */

@@ -10,6 +10,7 @@ import io.idem.internal.hold.Lease;
 import io.idem.internal.hold.Settlement;
 import io.idem.internal.journal.EarlierRuns;
 import io.idem.internal.journal.Journal;
+import io.idem.internal.journal.StepResults;
 import io.idem.internal.key.Identity;
 import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.DatabaseFailures;
@@ -22,6 +23,7 @@ import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.rules.Standing;
 import io.idem.internal.rules.StepEnd;
 import io.idem.internal.rules.StepFailure;
+import io.idem.internal.rules.UndoState;
 import io.idem.internal.rules.Verdict;
 import io.idem.internal.store.Refuse;
 import io.idem.internal.work.Captured;
@@ -35,8 +37,12 @@ import io.idem.spi.StoredRecord;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.CollectionUtils;
 
 /** One try at a step. Its phases are {@link #claim}, the {@link WorkPhases}, {@link #settle} and {@link #answer}. */
 public final class StepRun extends Run implements StepHost, WorkPhases {
@@ -68,6 +74,9 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
     private volatile State state = new State.New();
     private volatile boolean saidNotDone;
 
+    /** Says whether the store has this try's result, and writes it again if it has not. */
+    private volatile BooleanSupplier isStored = () -> false;
+
     StepRun(StepRunner runner, Step step, @Nullable Throwable violation) {
         super(
                 step.identity(),
@@ -86,10 +95,14 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
         this.lease = new Lease(
                 journal.store(),
                 journal.route(),
-                () -> earlier.carriedOnIn(journal.withLifetime(claim)),
+                () -> earlier.carriedOn().addTo(journal.withLifetime(claim)),
                 runner.upkeep(),
                 runner.reporter());
         this.capture = step.results().capture(this, result -> false);
+        if (!step.undos().isEmpty()) {
+            // Not computed from the call, because a provider would answer that key with the charge that was refunded.
+            earlier.offerRandomKey(UUID.randomUUID().toString());
+        }
     }
 
     String name() {
@@ -98,6 +111,14 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
 
     /** Returns whether the record is now this try's. */
     public boolean claim() {
+        if (!step.mayStart()) {
+            StoredRecord done = journal()
+                    .store()
+                    .find(claim.id())
+                    .filter(StoredRecord::isDone)
+                    .orElse(null);
+            return refuse(done == null ? Verdict.OUTCOME_UNKNOWN : Verdict.REPLAY, done);
+        }
         ClaimResult result = lease.claim();
         Verdict verdict = arrival.verdictOn(result);
         StoredRecord found = result instanceof ClaimResult.Found met ? met.record() : null;
@@ -105,15 +126,23 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
             verdict = takeOver(found);
         }
         if (verdict != Verdict.RUN) {
-            state = new State.Refused(verdict, found);
-            return false;
+            return refuse(verdict, found);
         }
         state = new State.Claimed();
         if (arrival.mayTakeOver()) {
             addLeaseFence(lease.fence(InFlight::new));
         }
-        step.journal().stepIsClaimed(step.name());
+        step.journal().stepIsClaimed(step.name(), earlier.carriedOn().randomKey());
         return true;
+    }
+
+    private boolean refuse(Verdict verdict, @Nullable StoredRecord found) {
+        state = new State.Refused(verdict, found);
+        if (found != null && found.isDone()) {
+            isStored = () -> true;
+            journal().stepIsReplayed(step.name(), StepResults.randomKeyOf(found));
+        }
+        return false;
     }
 
     private Verdict takeOver(StoredRecord found) {
@@ -208,7 +237,10 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
         Set<Observation> seen = observations(first.ending(), false);
         Fate fate = Fate.of(new StepEnd(earlier.isStillInDoubt(), workEndedAs(last.ending()), seen));
         if (fate != Fate.IN_DOUBT) {
-            lease.settle(earlier.closing(fate, last.result()));
+            Settlement settlement = earlier.closing(
+                    fate, StepResults.withKey(earlier.carriedOn().randomKey(), last.result()));
+            AtomicBoolean stored = new AtomicBoolean(lease.settle(settlement));
+            isStored = () -> stored.get() || (lease.settle(settlement) && stored.compareAndSet(false, true));
             step.journal().stepEnded(step.name(), fate, hasBegunWork());
             return;
         }
@@ -238,8 +270,20 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
         if (refused.verdict() != Verdict.REPLAY) {
             throw Refuse.because(refused.verdict());
         }
-        return step.results()
-                .replay(envelope.open(Objects.requireNonNull(refused.record()).result()));
+        return step.results().replay(envelope.open(StepResults.resultOf(Objects.requireNonNull(refused.record()))));
+    }
+
+    /** The step is about to give the method this result. Throws if the method was entered only to come this far. */
+    public void passed(@Nullable Object result) {
+        journal().stepPassed(step.name());
+        if (step.isUndo()) {
+            return;
+        }
+        milestones().passed(new Milestones.Passed(step, result, () -> isStored.getAsBoolean()));
+        UndoState.Pending last = CollectionUtils.lastElement(journal().pendingUndos());
+        if (last != null && last.step().equals(step.name())) {
+            throw new StoppedForUndo();
+        }
     }
 
     /** The look-up that may still give a finished step its result, when the stored one cannot be read. */
@@ -270,6 +314,11 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
     @Override
     public Journal journal() {
         return step.journal();
+    }
+
+    @Override
+    public Milestones milestones() {
+        return step.startedIn().milestones();
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.idem.internal.transaction.Transactions;
 import io.idem.internal.work.Body;
 import io.idem.internal.work.Recovery;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /**
  * Runs a step's work once, or gives the result of its first run. It never waits for an earlier run of the step, since its
@@ -31,19 +32,26 @@ public record StepRunner(
             }
             result = found.run();
         }
-        passed(step);
+        last.passed(result);
         return result;
     }
 
     /** Names the step in its call's mark, and returns its first try. */
     public StepRun begin(Step step) {
-        step.journal().beforeStep(step.name(), step.startedIn() instanceof StepRun outer ? outer.name() : null);
+        String outer = step.startedIn() instanceof StepRun around ? around.name() : null;
+        Assert.state(
+                outer == null || step.undos().isEmpty(),
+                () -> "The step '" + step.name() + "' has undoFor, and runs inside the step '" + outer
+                        + "', whose stored result would outlast the undo. Put undoFor on the outer step.");
+        if (!step.isUndo()) {
+            step.startedIn().milestones().begun(step.name());
+        }
+        // Asked after the milestone is there. An undo that begins meanwhile either sees this step, or stops it.
+        if (step.mayStart()) {
+            step.journal().beforeStep(step.name(), outer, !step.undos().isEmpty());
+        }
         calls.refuseIfRunning(step.identity().id());
         return new StepRun(this, step, null);
-    }
-
-    public void passed(Step step) {
-        step.journal().stepPassed(step.name());
     }
 
     private StepRun tryAndRecover(StepRun first, Body work) throws Throwable {

@@ -10,6 +10,7 @@ import org.springframework.transaction.TransactionStatus;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** A transaction that a {@link PlatformTransactionManager} has begun on this thread. */
 final class ThreadTransaction extends Transaction {
@@ -79,6 +80,14 @@ final class ThreadTransaction extends Transaction {
     @Override
     boolean hasEndedSilently() {
         return execution.isCompleted();
+    }
+
+    /** Spring still has the connection bound to the thread, where no statement would ever be committed. */
+    @Override
+    public void runAfterEnd(Runnable work) {
+        new TransactionTemplate(
+                        manager, new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NOT_SUPPORTED))
+                .executeWithoutResult(suspended -> work.run());
     }
 
     @Override

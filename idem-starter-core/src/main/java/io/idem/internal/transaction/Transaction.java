@@ -26,6 +26,9 @@ public abstract class Transaction {
     /** As Spring reports it. For a savepoint that is released, this is its parent's outcome. */
     public final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
 
+    /** Completes just after {@link #outcome}, when the calls that have waited for the outcome are settled. Not for a savepoint. */
+    public final CompletableFuture<Void> ended = new CompletableFuture<>();
+
     /** Checked before the commit, for calls that have returned and wait for it. */
     public final List<Fence> fences = new ArrayList<>();
 
@@ -87,6 +90,11 @@ public abstract class Transaction {
 
     /** Takes it that the innermost run has written in it. For a transaction that is opaque, or defers its writes. */
     public void assumeWrite() {}
+
+    /** Runs the application's code in a callback after this transaction's end, so that the code does not join it. */
+    public void runAfterEnd(Runnable work) {
+        work.run();
+    }
 
     /** False in the callbacks after its end, where Spring still shows its connection. */
     public boolean isOpen() {

@@ -140,5 +140,6 @@ public final class Transactions implements BeanPostProcessor, PriorityOrdered {
             calls.sawEndOf(transaction, outcome);
         }
         transaction.outcome.complete(outcome);
+        transaction.ended.complete(null);
     }
 }

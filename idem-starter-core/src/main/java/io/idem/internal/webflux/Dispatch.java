@@ -3,7 +3,6 @@ package io.idem.internal.webflux;
 import io.idem.IdempotencyException;
 import io.idem.internal.http.ExceptionHandlers;
 import io.idem.internal.rules.Ending;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,9 +11,7 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
 import org.springframework.http.MediaType;
 import org.springframework.http.codec.ServerCodecConfigurer;
-import org.springframework.web.method.ControllerAdviceBean;
 import org.springframework.web.method.HandlerMethod;
-import org.springframework.web.method.annotation.ExceptionHandlerMethodResolver;
 import org.springframework.web.reactive.DispatchExceptionHandler;
 import org.springframework.web.reactive.HandlerAdapter;
 import org.springframework.web.reactive.HandlerResult;
@@ -55,22 +52,12 @@ public final class Dispatch implements SmartInitializingSingleton {
         errorPages = context.getBeanProvider(WebExceptionHandler.class)
                 .orderedStream()
                 .toList();
-        exceptionHandlers = findExceptionHandlers();
+        exceptionHandlers = ExceptionHandlers.in(context);
         codecs = context.getBeanProvider(ServerCodecConfigurer.class).getIfUnique(ServerCodecConfigurer::create);
     }
 
     ServerCodecConfigurer codecs() {
         return Objects.requireNonNull(codecs);
-    }
-
-    private ExceptionHandlers findExceptionHandlers() {
-        Map<ControllerAdviceBean, ExceptionHandlerMethodResolver> advice = new LinkedHashMap<>();
-        for (ControllerAdviceBean bean : ControllerAdviceBean.findAnnotatedBeans(context)) {
-            advice.put(
-                    bean,
-                    new ExceptionHandlerMethodResolver(Objects.requireNonNullElse(bean.getBeanType(), Object.class)));
-        }
-        return new ExceptionHandlers(advice);
     }
 
     @Nullable

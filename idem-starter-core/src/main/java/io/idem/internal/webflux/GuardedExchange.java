@@ -248,7 +248,9 @@ final class GuardedExchange implements HttpCall {
                     : workers()
                             .run(
                                     current.state.awaitsFinalOutcome() ? Workers.Line.ENDING : null,
-                                    () -> current.state.end(answered));
+                                    () -> current.state.end(answered))
+                            .then(Mono.defer(() -> Mono.justOrEmpty(current.state.refusalInPlaceOfAnswer()))
+                                    .flatMap(Mono::error));
         });
     }
 

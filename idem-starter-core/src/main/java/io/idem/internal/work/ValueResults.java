@@ -79,7 +79,9 @@ public record ValueResults(StoredValues values, String operation, Type returnTyp
             callersFuture = callers;
             var unused = future.handle((result, failure) -> {
                 finalOutcome.completeAsync(() -> captureOf(future), Runnable::run);
-                return failure == null ? callers.complete(result) : callers.completeExceptionally(failure);
+                Throwable refusal = context.refusalInPlaceOfAnswer();
+                Throwable thrown = refusal != null ? refusal : failure;
+                return thrown == null ? callers.complete(result) : callers.completeExceptionally(thrown);
             });
             var unusedToo = callers.whenComplete((result, failure) -> {
                 if (callers.isCancelled()) {

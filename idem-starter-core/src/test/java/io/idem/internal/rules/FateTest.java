@@ -141,9 +141,10 @@ class FateTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"-, true", "RERUN, false", "RERUN recover, true"})
+    @CsvSource({"-, true", "RERUN, false", "RERUN recover, true", "RERUN finishAfter, true"})
     void aCallNeedsMarksUnlessItsRepeatRunsInAnyCase(String options, boolean needs) {
-        assertThat(declared(options).needsMarks()).isEqualTo(needs);
+        assertThat(declared(options).needsMarks(options.contains("finishAfter")))
+                .isEqualTo(needs);
     }
 
     @Test

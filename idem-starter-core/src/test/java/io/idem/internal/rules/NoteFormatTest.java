@@ -19,7 +19,8 @@ class NoteFormatTest {
             Map.of("a", "o"),
             List.of("a"),
             List.of("w"),
-            Duration.ofMillis(16));
+            Duration.ofMillis(16),
+            UndoState.NONE);
     private static final String PROGRESS_AFTER_FLAGS =
             "0000000000000010" + "0001000161" + "000100016b0000000000000100" + "0001000177" + "000100016100016f";
 
@@ -51,6 +52,38 @@ class NoteFormatTest {
                 "024e00" + "0000" + "0001000161" + "02" + PROGRESS_AFTER_FLAGS,
                 2);
         assertStored(Note.FREED, "024e0000000000" + "05" + "00".repeat(16), 2);
+    }
+
+    @Test
+    void theFinishersPlanAndARivalStayReadableForAnOlderNode() {
+        FinishPlan plan = new FinishPlan(
+                Bytes.of(new byte[] {7}), Duration.ofMillis(1), Duration.ofMillis(2), Instant.ofEpochMilli(3), true);
+
+        assertStored(
+                new Note(
+                        Note.Kind.MARK,
+                        Standing.UNFINISHED,
+                        List.of(),
+                        PROGRESS.with(UndoState.NONE.withRival(true)),
+                        false,
+                        null,
+                        plan),
+                "4d01" + "0000" + "0001000161" + "90" + PROGRESS_AFTER_FLAGS + "0000000000000001" + "0000000000000002"
+                        + "0000000000000003" + "01" + "0000000107",
+                1);
+    }
+
+    @Test
+    void aHoldARandomKeyAndADecisionToUndoAreInFormatTwo() {
+        UndoState undoing = new UndoState(true, false, List.of(new UndoState.Pending("a", "k", "E")));
+
+        assertStored(Note.NONE.with(Standing.HELD), "024e0000000000" + "08" + "00".repeat(16), 2);
+        assertStored(Note.NONE.withRandomKey("k"), "024e0000000000" + "40" + "00".repeat(16) + "00016b", 2);
+        assertStored(
+                new Note(Note.Kind.MARK, Standing.UNFINISHED, List.of(), PROGRESS.with(undoing), false),
+                "024d01" + "0000" + "0001000161" + "20" + PROGRESS_AFTER_FLAGS + "0001" + "000161" + "00016b"
+                        + "000145",
+                2);
     }
 
     private static void assertStored(Note note, String hex, int format) {

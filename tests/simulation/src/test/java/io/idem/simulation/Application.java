@@ -9,7 +9,10 @@ import io.idem.internal.codec.Encryption;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.config.Operations;
 import io.idem.internal.engine.Engine;
+import io.idem.internal.engine.Finishing;
 import io.idem.internal.engine.GuardedCall;
+import io.idem.internal.finish.Finishable;
+import io.idem.internal.finish.Finisher;
 import io.idem.internal.hold.Locks;
 import io.idem.internal.hold.Upkeep;
 import io.idem.internal.key.BlockingUnderWebFlux;
@@ -20,6 +23,8 @@ import io.idem.internal.key.Identities;
 import io.idem.internal.lambda.Lambdas;
 import io.idem.internal.observation.Reporter;
 import io.idem.internal.operator.Records;
+import io.idem.internal.operator.Repairs;
+import io.idem.internal.rules.FinishRule;
 import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.step.StepRunner;
 import io.idem.internal.store.Backlog;
@@ -30,22 +35,27 @@ import io.idem.internal.work.Body;
 import io.idem.internal.work.Options;
 import io.idem.internal.work.Recovery;
 import io.idem.internal.work.ValueResults;
+import io.idem.spi.Bytes;
 import io.idem.spi.IdempotencyStore;
+import io.idem.spi.SearchableStore;
+import io.idem.spi.StoreException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.springframework.transaction.interceptor.MatchAlwaysTransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 import org.springframework.util.ClassUtils;
 
 /** The real engine on one node, wired as the auto-configuration wires it, around the scenario's guarded method. */
-final class Application {
+final class Application implements Finishable {
 
     static final Duration LEASE = Duration.ofSeconds(10);
     static final Duration RETENTION = Duration.ofDays(7);
+    static final Duration FINISH_AFTER = Duration.ofSeconds(1);
     static final String OPERATION = "order";
     static final String KEY = "key";
 
@@ -59,6 +69,7 @@ final class Application {
     private final World world;
     private final Node node;
     private final ChosenStores stores;
+    private final Reporter reporter = new Reporter(event -> {});
     private final Engine engine;
     private final Idempotency idempotency;
 
@@ -69,7 +80,6 @@ final class Application {
         Transactions transactions = new Transactions(node.calls, resource -> true);
         transactions.follow(node.transactionManager);
         Upkeep upkeep = new Upkeep(LEASE, new Backlog(), node.timers);
-        Reporter reporter = new Reporter(event -> {});
         Locks locks = new Locks(IDENTITIES, Duration.ZERO, upkeep, reporter);
         this.engine =
                 new Engine(stores, node.calls, transactions, upkeep, locks, OPERATIONS, reporter, PLAIN, List.of());
@@ -98,9 +108,52 @@ final class Application {
 
     /** Returns the receipt that the client gets. */
     String order(String card) throws Throwable {
+        return order(
+                card,
+                world.scenario.hasFinishAfter()
+                        ? new Finishing.Later(FINISH_AFTER, Bytes.of(card.getBytes(StandardCharsets.UTF_8)))
+                        : Finishing.NEVER);
+    }
+
+    void finishDueCalls() {
+        SearchableStore store = (SearchableStore) stores.truth();
+        Finisher finisher = new Finisher(
+                store,
+                IDENTITIES.namespace(),
+                this,
+                new FinishRule(Duration.ofDays(1)),
+                new Repairs(LEASE, RETENTION),
+                reporter);
+        try {
+            finisher.findDue(store, 10)
+                    .forEach(id -> finisher.retryIfDue(store, id).ifPresent(Runnable::run));
+        } catch (StoreException e) {
+            world.log(() -> node + " cannot reach the store");
+        }
+    }
+
+    @Override
+    public Set<String> operations() {
+        return Set.of(OPERATION);
+    }
+
+    /** The stored invocation is the card. */
+    @Override
+    public Body retryOf(Finishing.Now call, IdempotencyStore store) {
+        return () -> order(new String(call.plan().invocation().array(), StandardCharsets.UTF_8), call);
+    }
+
+    private String order(String card, Finishing finishing) throws Throwable {
         Guarding guarding = world.scenario.guarding();
         Clients clients = new Clients(world, node, card);
-        Body method = () -> world.scenario.program().run(idempotency, clients);
+        Body method = () -> {
+            try {
+                return world.scenario.program().run(idempotency, clients);
+            } catch (Clients.SoldOut | Clients.Declined no) {
+                world.someRunSaidNo = true;
+                throw no;
+            }
+        };
         Recovery recover =
                 () -> clients.findBooking().<Body>map(receipt -> () -> receipt).orElse(null);
         boolean ownTransaction = guarding == Guarding.OWN_TRANSACTION;
@@ -121,7 +174,8 @@ final class Application {
                         List.of()),
                 gate -> ownTransaction ? new Transactional().around(() -> gate.pass(method)) : gate.pass(method),
                 ownTransaction,
-                new ValueResults(VALUES, OPERATION, String.class, false));
+                new ValueResults(VALUES, OPERATION, String.class, false),
+                finishing);
         Body guarded = () -> engine.run(OPERATION, () -> call).value();
         return (String)
                 (guarding == Guarding.CALLERS_TRANSACTION ? new Transactional().around(guarded) : guarded.run());

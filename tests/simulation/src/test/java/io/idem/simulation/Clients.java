@@ -56,6 +56,15 @@ final class Clients {
         return id;
     }
 
+    /** A refund through the SDK. */
+    void takeBack(String key, String entry) {
+        boolean accepted = node.at(
+                "take back " + entry, () -> world.provider.takeBack(entry, key, meantAt), applied -> new Failure());
+        if (!accepted) {
+            throw new Failure();
+        }
+    }
+
     /** Like a {@code RestClient}, which reports each request to idem. A lost reply arrives as a 500. */
     String watched(String action, String key) {
         Frame frame = node.frame();
@@ -84,11 +93,11 @@ final class Clients {
     }
 
     /** Joins the open transaction, or has one of its own. */
-    String book(String charge) {
+    String book(String... entries) {
         return new TransactionTemplate(node.transactionManager).execute(status -> {
             TransactionManager.Connection connection = TransactionManager.current(world.database);
             connection.writes.add(node.frame().writeInTransaction(BOOKING));
-            Database.Booking booking = new Database.Booking("receipt of " + node, card, charge);
+            Database.Booking booking = new Database.Booking("receipt of " + node, card, List.of(entries));
             node.at("insert booking", () -> insert(booking, connection.transaction), applied -> new SoldOut());
             return booking.receipt();
         });
@@ -97,6 +106,9 @@ final class Clients {
     private boolean insert(Database.Booking booking, Database.Transaction transaction) {
         if (!transaction.isAlive()) {
             throw new DataAccessResourceFailureException("The connection is closed");
+        }
+        if (world.soldOut) {
+            throw new SoldOut();
         }
         if (world.scenario.needsUniqueIndex()) {
             if (!world.database.bookings.isEmpty()) {

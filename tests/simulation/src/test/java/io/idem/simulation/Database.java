@@ -13,7 +13,7 @@ import java.util.Set;
 final class Database {
 
     /** The receipt is unique to the run that has booked. */
-    record Booking(String receipt, String card, String charge) {}
+    record Booking(String receipt, String card, List<String> entries) {}
 
     final Map<Bytes, StoredRecord> rows = new LinkedHashMap<>();
     final List<Booking> bookings = new ArrayList<>();

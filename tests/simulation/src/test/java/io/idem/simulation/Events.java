@@ -23,7 +23,7 @@ final class Events {
                     ? ""
                     : describe(Note.of(StoredRecord.running(claim, Instant.EPOCH, Instant.EPOCH)));
             return describe(claim.id()) + " " + claim.label().operation()
-                    + (claim.lease().isZero() ? " lapsed" : "")
+                    + (claim.dueAfter() == null ? "" : " due") + (claim.lease().isZero() ? " lapsed" : "")
                     + (claim.retention().equals(Claim.FOREVER) ? " for ever " : " ") + note;
         }
         if (value instanceof StoredRecord record) {
@@ -31,7 +31,9 @@ final class Events {
         }
         if (value instanceof Note note) {
             return "(" + note.kind() + " " + note.standing() + " "
-                    + note.progress().steps() + ")";
+                    + note.progress().steps()
+                    + (note.progress().undo().isUndoing() ? " undoing" : "")
+                    + (note.forbidsBooking() ? " told no" : "") + ")";
         }
         if (value instanceof ClaimResult.Won won) {
             return won.mark() == null ? "won" : "won, and the mark is " + describe(won.mark());

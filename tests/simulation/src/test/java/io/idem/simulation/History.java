@@ -18,10 +18,19 @@ record History(String name, Scenario scenario, List<Move> moves) {
         SplittableRandom random = new SplittableRandom(seed);
         Scenario scenario = Scenario.ALL.get(random.nextInt(Scenario.ALL.size()));
         // About as many as a run has, so that most faults are met.
-        int points = scenario.program().hasSteps() ? 20 : 8;
-        List<Move> moves = new ArrayList<>(List.of(new Move.Send(CARD, faults(random, points, 1))));
+        int points = scenario.program().undoes() ? 36 : scenario.program().hasSteps() ? 20 : 8;
+        List<Move> moves = new ArrayList<>();
+        if (random.nextInt(scenario.program().undoes() ? 2 : 8) == 0) {
+            moves.add(Move.Plain.SELL_OUT);
+        }
+        moves.add(new Move.Send(CARD, faults(random, points, 1)));
         for (int left = 1 + random.nextInt(8); left > 0; left--) {
-            moves.add(move(random, points));
+            if (scenario.hasFinishAfter() && random.nextInt(3) == 0) {
+                moves.add(Move.Plain.WAIT_FOR_LEASES);
+                moves.add(new Move.Finish(faults(random, points, 0)));
+            } else {
+                moves.add(move(random, points));
+            }
         }
         return new History("seed " + seed, scenario, moves);
     }
@@ -33,26 +42,40 @@ record History(String name, Scenario scenario, List<Move> moves) {
                         && !operate.faults().isEmpty());
     }
 
+    boolean hasOperator() {
+        return moves.stream()
+                .anyMatch(move -> move instanceof Move.Operate
+                        || move instanceof Move.RefundAndFree
+                        || move instanceof Move.HoldAndRefund);
+    }
+
     /** How many things go wrong, counting each of an operator's moves as one. */
     int faultCount() {
-        return moves.stream()
-                .mapToInt(move -> move instanceof Move.Send send
-                        ? send.faults().size()
-                        : move instanceof Move.Wake || move == Move.Plain.WAIT_FOR_LEASES ? 0 : 1)
-                .sum();
+        return moves.stream().mapToInt(History::faultsIn).sum();
+    }
+
+    private static int faultsIn(Move move) {
+        if (move instanceof Move.Send send) {
+            return send.faults().size();
+        }
+        if (move instanceof Move.Finish finish) {
+            return finish.faults().size();
+        }
+        return move instanceof Move.Wake || move == Move.Plain.WAIT_FOR_LEASES ? 0 : 1;
     }
 
     private static Move move(SplittableRandom random, int points) {
-        return switch (random.nextInt(20)) {
+        return switch (random.nextInt(21)) {
             case 0, 1, 2, 3, 4, 5 -> new Move.Send(CARD, faults(random, points, 0));
             case 6 -> new Move.Send(OTHER_CARD, faults(random, points, 0));
             case 7, 8 -> new Move.Operate(random.nextBoolean() ? Map.of() : faults(random, 25, 1));
-            case 9 -> new Move.RefundAndFree();
+            case 9 -> random.nextBoolean() ? new Move.RefundAndFree() : new Move.HoldAndRefund();
             case 10, 11 -> new Move.Wake(random.nextInt(3));
             case 12 -> Move.Plain.WAIT_A_MOMENT;
             case 13, 14, 15, 16 -> Move.Plain.WAIT_FOR_LEASES;
             case 17 -> Move.Plain.WAIT_UNTIL_KEYS_ARE_FORGOTTEN;
             case 18 -> Move.Plain.WAIT_PAST_RETENTION;
+            case 19 -> random.nextBoolean() ? Move.Plain.SELL_OUT : Move.Plain.RESTOCK;
             default -> random.nextBoolean() ? Move.Plain.DROP_CONNECTIONS : Move.Plain.EMPTY_REDIS;
         };
     }

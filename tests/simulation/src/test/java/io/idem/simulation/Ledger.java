@@ -1,6 +1,9 @@
 package io.idem.simulation;
 
 import io.idem.IdempotencyRecord;
+import io.idem.internal.journal.StepResults;
+import io.idem.internal.rules.Note;
+import io.idem.internal.rules.NoteFormat;
 import io.idem.spi.StoredRecord;
 import java.util.List;
 import java.util.Set;
@@ -14,6 +17,7 @@ record Ledger(World world) {
         for (String action : List.of(Program.CHARGE, Program.RESERVE, Program.REFUND)) {
             require(world.provider.entriesOf(action).size() <= 1, "the " + action + " has taken effect twice");
         }
+        require(!world.provider.hasRefundedTwice, "a refund has been made twice");
         List<Database.Booking> bookings = world.database.bookings;
         require(bookings.size() <= 1, "the call has committed twice");
         for (World.Answer answer : world.answers) {
@@ -27,10 +31,42 @@ record Ledger(World world) {
             require(
                     world.scenario.program() == Program.BOOKS
                             || world.provider.entries.stream()
-                                    .anyMatch(entry -> entry.id().equals(booking.charge())
-                                            && entry.card().equals(booking.card())),
+                                    .filter(entry -> entry.card().equals(booking.card()))
+                                    .map(Provider.Entry::id)
+                                    .toList()
+                                    .containsAll(booking.entries()),
                     "an order is booked with a charge that does not stand, or is another card's");
         }
+    }
+
+    /**
+     * A node of release 0.2.0 reads a call's mark before any step, and refuses one of format 2. It would send a step under
+     * the wrong key, or book with a step that is being undone, if it got past that mark.
+     */
+    void checkViewOfRelease020() {
+        List<StoredRecord> all = List.copyOf(truth().all());
+        boolean isRefused = all.stream()
+                .anyMatch(record ->
+                        Note.of(record).kind() == Note.Kind.MARK && NoteFormat.ofRecordWith(record.note()) == 2);
+        boolean hasFinishedUndoableStep =
+                all.stream().anyMatch(record -> record.isDone() && StepResults.randomKeyOf(record) != null);
+        require(
+                !hasFinishedUndoableStep || isRefused || isDone(),
+                "a 0.2.0 node would go on after a step with undoFor");
+    }
+
+    /** No client has retried since the faults stopped, and no operator has acted. */
+    void checkFinisherHasLeftNothing(int faults) {
+        // If the store refuses a step's result and the node then dies after its commit, that step stays listed.
+        boolean booked = !world.database.bookings.isEmpty();
+        require(
+                world.listOpenCalls().stream()
+                        .allMatch(
+                                open -> booked && faults > 1 && open.operation().contains("#")),
+                "the finisher has left a call for an operator");
+        require(
+                truth().all().stream().allMatch(record -> Note.of(record).plan() == null),
+                "a call that is no longer open still has its arguments");
     }
 
     /** These hold once all is quiet. */

@@ -14,6 +14,12 @@ sealed interface Move {
     /** An operator refunds all that the call has charged, and frees it. */
     record RefundAndFree() implements Move {}
 
+    /** An operator holds the call and refunds all that it has charged. Freeing it is left to a later move. */
+    record HoldAndRefund() implements Move {}
+
+    /** A node's finisher looks for due calls, and retries one. */
+    record Finish(Map<Integer, Fault> faults) implements Move {}
+
     /** One of the paused nodes goes on. */
     record Wake(int which) implements Move {}
 
@@ -21,6 +27,11 @@ sealed interface Move {
         /** Background work runs, and no lease lapses. */
         WAIT_A_MOMENT,
         WAIT_FOR_LEASES,
+
+        /** Every booking fails from now on, until the item is restocked. */
+        SELL_OUT,
+
+        RESTOCK,
         WAIT_UNTIL_KEYS_ARE_FORGOTTEN,
         WAIT_PAST_RETENTION,
         /** The database rolls back all open transactions. Their nodes notice only at their next statement. */

@@ -34,6 +34,7 @@ final class Node {
             "release",
             "find",
             "findInDoubt",
+            "findDue",
             "reserve",
             "insertReserved",
             "holdForCommit",
@@ -95,6 +96,7 @@ final class Node {
             world.log(() -> "%s #%d %s: refused".formatted(name, point, what));
             throw failure.apply(false);
         }
+        world.noteActivityOf(this);
         T result = action.get();
         world.log(() -> "%s #%d %s: %s".formatted(name, point, what, Events.describe(result)));
         if (fault == Fault.CRASH_AFTER || fault == Fault.FREEZE_AFTER) {

@@ -32,6 +32,13 @@ record Operator(World world, IdempotencyRecords records) {
             return;
         }
         String action = step.operation().substring(step.operation().indexOf('#') + 1);
+        if (action.startsWith("undo of ")) {
+            String key = action.substring(action.indexOf('(') + 1, action.indexOf(')'));
+            report(
+                    "settles an undo of",
+                    world.provider.hasTakenBackUnder(key) ? records.settle(step) : records.free(step));
+            return;
+        }
         List<Provider.Entry> made = world.provider.entriesOf(action);
         boolean changed = made.isEmpty()
                 ? records.free(step)
@@ -58,7 +65,22 @@ record Operator(World world, IdempotencyRecords records) {
         return !world.provider.entriesOf(Program.REFUND).isEmpty();
     }
 
-    /** Nothing comes between the two, since idem has no way yet to hold a call meanwhile. */
+    /** Retries and the finisher may come while the call is held. None of them may book with what has been refunded. */
+    void holdAndRefund() {
+        Optional<IdempotencyRecord> call = records.find(Application.OPERATION, Application.KEY, null);
+        if (world.database.bookings.isEmpty() && call.isPresent() && records.hold(call.get())) {
+            world.provider.takeAllBack();
+            report("holds and refunds", true);
+        }
+    }
+
+    void freeIfHeld() {
+        records.find(Application.OPERATION, Application.KEY, null)
+                .filter(call -> call.state() == State.HELD)
+                .ifPresent(call -> report("frees", records.free(call)));
+    }
+
+    /** Nothing comes between the two. */
     void refundAndFree() {
         if (world.hasPausedRequest() || !world.database.bookings.isEmpty()) {
             return;

@@ -17,7 +17,13 @@ enum Program {
     RECOVER_STEP,
     TWO_STEPS,
     /** If the booking fails, a catch block refunds in a step of its own. */
-    REFUNDS_IN_A_STEP;
+    REFUNDS_IN_A_STEP,
+
+    /** Like {@link #RERUN_STEP}, with an {@code undoFor} for a booking that fails. */
+    UNDOES_A_STEP,
+
+    /** If the second step is declined, the first is undone. */
+    UNDOES_TWO_STEPS;
 
     static final String CHARGE = "charge";
     static final String RESERVE = "reserve";
@@ -36,6 +42,11 @@ enum Program {
                 rerun(RESERVE, idempotency, clients);
                 yield clients.book(recovering(idempotency, clients));
             }
+            case UNDOES_A_STEP -> clients.book(undoable(CHARGE, idempotency, clients));
+            case UNDOES_TWO_STEPS -> {
+                String reservation = undoable(RESERVE, idempotency, clients);
+                yield clients.book(undoable(CHARGE, idempotency, clients), reservation);
+            }
             case REFUNDS_IN_A_STEP -> bookOrRefund(rerun(CHARGE, idempotency, clients), idempotency, clients);
         };
     }
@@ -45,6 +56,16 @@ enum Program {
                 .step(step, String.class)
                 .whenInDoubt(WhenInDoubt.RERUN)
                 .notDoneFor(Clients.Declined.class)
+                .run(key -> clients.throughSdk(step, key));
+    }
+
+    private static String undoable(String step, Idempotency idempotency, Clients clients) {
+        return idempotency
+                .step(step, String.class)
+                .whenInDoubt(WhenInDoubt.RERUN)
+                .notDoneFor(Clients.Declined.class)
+                .undoFor(Clients.SoldOut.class, clients::takeBack)
+                .undoFor(Clients.Declined.class, clients::takeBack)
                 .run(key -> clients.throughSdk(step, key));
     }
 
@@ -62,6 +83,10 @@ enum Program {
             rerun(REFUND, idempotency, clients);
             throw e;
         }
+    }
+
+    boolean undoes() {
+        return this == UNDOES_A_STEP || this == UNDOES_TWO_STEPS;
     }
 
     boolean chargesOutsideSteps() {

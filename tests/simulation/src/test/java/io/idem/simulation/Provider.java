@@ -20,9 +20,12 @@ final class Provider {
     /** A charge, a reservation or a refund. */
     record Entry(String id, String action, String card, Instant at) {}
 
-    /** The entries that an operator has not taken back. */
+    /** The entries that neither an operator nor an undo has taken back. */
     final List<Entry> entries = new ArrayList<>();
 
+    boolean hasRefundedTwice;
+
+    private final Map<String, Instant> takenBackByKey = new HashMap<>();
     private final Clock clock;
     private final Map<String, Entry> byKey = new HashMap<>();
     private Instant lookedUpAt = Instant.MIN;
@@ -54,6 +57,23 @@ final class Provider {
             byKey.put(key, entry);
         }
         return entry.id();
+    }
+
+    /** Returns false if the request is refused. */
+    boolean takeBack(String entry, String key, Instant meantAt) {
+        if (meantAt.plus(OLDEST_REQUEST).isBefore(clock.now())) {
+            return false;
+        }
+        Instant known = takenBackByKey.get(key);
+        if (known == null || !known.plus(MEMORY).isAfter(clock.now())) {
+            takenBackByKey.put(key, clock.now());
+            hasRefundedTwice |= !entries.removeIf(each -> each.id().equals(entry));
+        }
+        return true;
+    }
+
+    boolean hasTakenBackUnder(String key) {
+        return takenBackByKey.containsKey(key);
     }
 
     Optional<String> lookUp(String action) {

@@ -134,7 +134,7 @@ abstract class Rows implements SearchableStore {
 
     /** An update of the table changes neither the fingerprint nor the label. */
     private static Claim asRecorded(Claim claim, StoredRecord row) {
-        return Claim.like(row, claim.owner(), claim.lease(), claim.retention());
+        return Claim.like(row, claim.owner(), claim.lease(), claim.retention()).withDueAfter(claim.dueAfter());
     }
 
     private Optional<StoredRecord> owned(Bytes id, UUID owner) {

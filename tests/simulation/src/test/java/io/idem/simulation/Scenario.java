@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One application: its stores, and its one guarded method. */
-record Scenario(Stores stores, Guarding guarding, Program program) {
+record Scenario(Stores stores, Guarding guarding, Program program, boolean hasFinishAfter) {
 
     static final List<Scenario> ALL = all();
 
@@ -15,7 +15,11 @@ record Scenario(Stores stores, Guarding guarding, Program program) {
                 for (Program program : Program.values()) {
                     // That recover looks only at bookings, so it would be wrong about a charge outside a step.
                     if (guarding != Guarding.LEASED_WITH_RECOVER || !program.chargesOutsideSteps()) {
-                        all.add(new Scenario(stores, guarding, program));
+                        all.add(new Scenario(stores, guarding, program, false));
+                        // The finisher leaves a call in a caller's transaction alone.
+                        if (guarding != Guarding.CALLERS_TRANSACTION && program.settlesItsOwnDoubts()) {
+                            all.add(new Scenario(stores, guarding, program, true));
+                        }
                     }
                 }
             }

@@ -8,6 +8,9 @@ import java.util.Map;
 /** Plays one history, lets the faults stop, and checks the ledger on the way. */
 final class Simulation {
 
+    /** The finisher's pauses do not grow past this in one history. */
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
+
     private final History history;
     private final World world;
     private final Ledger ledger;
@@ -51,6 +54,7 @@ final class Simulation {
         for (Move move : history.moves()) {
             world.log(() -> "-- " + move);
             make(move);
+            ledger.checkViewOfRelease020();
             ledger.checkNothingHappenedTwice();
         }
         world.log(() -> "-- the faults stop");
@@ -58,12 +62,39 @@ final class Simulation {
         ledger.checkNothingHappenedTwice();
         ledger.checkNothingIsForgotten();
 
+        if (world.scenario.hasFinishAfter()) {
+            letFinisherWork();
+        }
         world.log(() -> "-- the client retries");
+        world.soldOut = false;
+        if (history.hasOperator()) {
+            world.whenNoNodeIsPaused(Operator::freeIfHeld);
+        }
         retry();
         ledger.checkNothingHappenedTwice();
         ledger.checkNothingIsForgotten();
         if (history.faultCount() <= 1) {
             ledger.checkNoFalseAlarm();
+        }
+    }
+
+    private void letFinisherWork() {
+        world.log(() -> "-- the finisher works");
+        for (int round = 0; round < 2; round++) {
+            world.waitFor(LONGEST_PAUSE);
+            world.finish(Map.of());
+            ledger.checkNothingHappenedTwice();
+        }
+        ledger.checkNothingIsForgotten();
+        Scenario scenario = world.scenario;
+        // A leased run that has taken over a call in doubt undoes nothing.
+        boolean undoesEveryNo = scenario.program().undoes() && scenario.isTransactional();
+        if (scenario.finishesByItself()
+                && scenario.program() != Program.CHARGES_WITH_STEP_KEY
+                && (undoesEveryNo || !world.someRunSaidNo)
+                && !history.hasOperator()
+                && !keysAreForgotten) {
+            ledger.checkFinisherHasLeftNothing(history.faultCount());
         }
     }
 
@@ -73,7 +104,11 @@ final class Simulation {
         } else if (move instanceof Move.Operate operate) {
             world.operate(operate.faults());
         } else if (move instanceof Move.RefundAndFree) {
-            world.refundAndFree();
+            world.whenNoNodeIsPaused(Operator::refundAndFree);
+        } else if (move instanceof Move.HoldAndRefund) {
+            world.whenNoNodeIsPaused(Operator::holdAndRefund);
+        } else if (move instanceof Move.Finish finish) {
+            world.finish(finish.faults());
         } else if (move instanceof Move.Wake wake) {
             List<Node> paused = world.paused();
             if (!paused.isEmpty()) {
@@ -87,6 +122,8 @@ final class Simulation {
     private void makePlain(Move.Plain move) {
         switch (move) {
             case WAIT_A_MOMENT -> world.waitAMoment();
+            case SELL_OUT -> world.soldOut = true;
+            case RESTOCK -> world.soldOut = false;
             case WAIT_FOR_LEASES -> world.waitForLeases();
             case WAIT_UNTIL_KEYS_ARE_FORGOTTEN -> waitFor(Provider.MEMORY);
             case WAIT_PAST_RETENTION -> {
@@ -121,8 +158,11 @@ final class Simulation {
     /** The key may be bound to either card, so one of the two is refused. */
     private void retry() {
         int before = world.answers.size();
-        send(History.CARD, Map.of());
-        send(History.OTHER_CARD, Map.of());
+        // In a caller's transaction, the first retry may only complete an undo.
+        for (int round = world.scenario.program().undoes() ? 2 : 1; round > 0; round--) {
+            send(History.CARD, Map.of());
+            send(History.OTHER_CARD, Map.of());
+        }
         Scenario scenario = world.scenario;
         boolean mayStayOpen = !scenario.finishesByItself()
                 || history.interruptsAnOperator()

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -15,6 +16,16 @@ class SimulationTest {
 
     private static final long FIRST_SEED = Long.getLong("simulation.seed", 1);
     private static final long HISTORIES = Long.getLong("simulation.histories", 100_000);
+
+    private static final int POINTS_UNTIL_TAKE_OVER = 10;
+
+    /** Each scenario with the item in stock, and again with it sold out where that leads to an undo or stops the finisher. */
+    private static final List<Start> STARTS = Scenario.ALL.stream()
+            .flatMap(scenario -> scenario.program().undoes()
+                            || (scenario.hasFinishAfter() && scenario.program() == Program.RERUN_STEP)
+                    ? Stream.of(new Start(scenario, false), new Start(scenario, true))
+                    : Stream.of(new Start(scenario, false)))
+            .toList();
 
     private final LongAdder played = new LongAdder();
 
@@ -28,10 +39,10 @@ class SimulationTest {
 
     @Test
     void everySingleFaultAtEveryPoint() {
-        Scenario.ALL.parallelStream().forEach(scenario -> {
-            for (int point = pointsOfRetry(scenario, List.of()); point > 0; point--) {
+        STARTS.parallelStream().forEach(start -> {
+            for (int point = start.pointsOfRunAfter(List.of()); point > 0; point--) {
                 for (Fault fault : Fault.values()) {
-                    check(scenario, List.of(send(point, fault), Move.Plain.WAIT_FOR_LEASES, send(Map.of())));
+                    check(start, send(point, fault), Move.Plain.WAIT_FOR_LEASES, start.retry(Map.of()));
                 }
             }
         });
@@ -41,17 +52,40 @@ class SimulationTest {
     /** Nothing outside a node can tell a crash after one point from a crash before the next. */
     @Test
     void everyPairOfCrashesInARunAndItsRetry() {
-        Scenario.ALL.parallelStream().forEach(scenario -> {
-            for (int first = pointsOfRetry(scenario, List.of()); first > 0; first--) {
+        STARTS.parallelStream().forEach(start -> {
+            for (int first = start.pointsOfRunAfter(List.of()); first > 0; first--) {
                 Move crash = send(first, Fault.CRASH_AFTER);
-                for (int second = pointsOfRetry(scenario, List.of(Map.of(first, Fault.CRASH_AFTER)));
+                for (int second = start.pointsOfRunAfter(List.of(Map.of(first, Fault.CRASH_AFTER)));
                         second > 0;
                         second--) {
-                    check(scenario, List.of(crash, Move.Plain.WAIT_FOR_LEASES, send(second, Fault.CRASH_AFTER)));
+                    check(start, crash, Move.Plain.WAIT_FOR_LEASES, start.retry(Map.of(second, Fault.CRASH_AFTER)));
                 }
             }
         });
         System.out.println(played + " histories with two crashes");
+    }
+
+    /**
+     * A run pauses until its lease has lapsed, and the finisher or a retry pauses after it has read the call. The first wakes
+     * and ends with "sold out". The item is then restocked, and the second wakes with what it has read before.
+     */
+    @Test
+    void everyPairOfPausesAroundANo() {
+        STARTS.parallelStream().filter(Start::soldOut).forEach(start -> {
+            for (int first = start.pointsOfRunAfter(List.of()); first > 0; first--) {
+                for (int second = 1; second <= POINTS_UNTIL_TAKE_OVER; second++) {
+                    check(
+                            start,
+                            send(first, Fault.FREEZE_BEFORE),
+                            Move.Plain.WAIT_FOR_LEASES,
+                            start.retry(Map.of(second, Fault.STALL_BEFORE)),
+                            new Move.Wake(0),
+                            Move.Plain.RESTOCK,
+                            new Move.Wake(0));
+                }
+            }
+        });
+        System.out.println(played + " histories with two pauses");
     }
 
     @Test
@@ -65,29 +99,57 @@ class SimulationTest {
 
     /** The figures in docs/performance.md. */
     @ParameterizedTest
-    @CsvSource({"CHARGES, 1, 3", "CHARGES_WITH_STEP_KEY, 1, 7", "RERUN_STEP, 1, 12", "TWO_STEPS, 2, 19"})
+    @CsvSource({
+        "BOOKS, 0, 0",
+        "UNDOES_A_STEP, 1, 10",
+        "CHARGES, 1, 3",
+        "CHARGES_WITH_STEP_KEY, 1, 7",
+        "RERUN_STEP, 1, 12",
+        "TWO_STEPS, 2, 19"
+    })
     void effectsAndStepsAddSoManyRoundTrips(Program program, int requests, int added) {
-        int plain = pointsOfRetry(new Scenario(Stores.TABLE, Guarding.OWN_TRANSACTION, Program.BOOKS), List.of());
+        int plain = pointsOf(Program.BOOKS, false);
 
-        assertThat(pointsOfRetry(new Scenario(Stores.TABLE, Guarding.OWN_TRANSACTION, program), List.of()))
-                .isEqualTo(plain + requests + added);
+        assertThat(pointsOf(program, false)).isEqualTo(plain + requests + added);
+        assertThat(pointsOf(program, true)).as("with finishAfter").isEqualTo(plain + requests + added);
     }
 
-    /** How many points a run without faults has, after runs with these faults. */
-    private static int pointsOfRetry(Scenario scenario, List<Map<Integer, Fault>> earlierRuns) {
-        World world = new World(scenario, null);
-        for (Map<Integer, Fault> faults : earlierRuns) {
-            world.send(History.CARD, faults);
-            world.waitForLeases();
+    private static int pointsOf(Program program, boolean hasFinishAfter) {
+        return new Start(new Scenario(Stores.TABLE, Guarding.OWN_TRANSACTION, program, hasFinishAfter), false)
+                .pointsOfRunAfter(List.of());
+    }
+
+    /** How a history begins. */
+    private record Start(Scenario scenario, boolean soldOut) {
+
+        /** Where there is a finisher, no client retries. */
+        Move retry(Map<Integer, Fault> faults) {
+            return scenario.hasFinishAfter() ? new Move.Finish(faults) : send(faults);
         }
-        Node node = world.send(History.CARD, Map.of());
-        world.waitAMoment();
-        return node.points();
+
+        /** How many points a run without faults has, after runs with these faults. */
+        int pointsOfRunAfter(List<Map<Integer, Fault>> earlierRuns) {
+            World world = new World(scenario, null);
+            world.soldOut = soldOut;
+            for (Map<Integer, Fault> faults : earlierRuns) {
+                world.send(History.CARD, faults);
+                world.waitForLeases();
+            }
+            Node node = scenario.hasFinishAfter() && !earlierRuns.isEmpty()
+                    ? world.finish(Map.of())
+                    : world.send(History.CARD, Map.of());
+            world.waitAMoment();
+            return node.points();
+        }
     }
 
-    private void check(Scenario scenario, List<Move> moves) {
+    private void check(Start start, Move... moves) {
         played.increment();
-        Simulation.check(new History("a history", scenario, moves));
+        Stream<Move> first = start.soldOut() ? Stream.of(Move.Plain.SELL_OUT) : Stream.empty();
+        Simulation.check(new History(
+                "a history",
+                start.scenario(),
+                Stream.concat(first, Stream.of(moves)).toList()));
     }
 
     private static Move send(int point, Fault fault) {

@@ -104,6 +104,17 @@ final class TransactionManager extends AbstractPlatformTransactionManager implem
     }
 
     @Override
+    protected Object doSuspend(Object handle) {
+        ((Handle) handle).connection = null;
+        return TransactionSynchronizationManager.unbindResource(database);
+    }
+
+    @Override
+    protected void doResume(Object handle, Object suspended) {
+        TransactionSynchronizationManager.bindResource(database, suspended);
+    }
+
+    @Override
     protected void doSetRollbackOnly(DefaultTransactionStatus status) {
         connectionOf(status).rollbackOnly = true;
     }

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
@@ -30,6 +31,16 @@ final class World {
     final Table table;
     final List<Answer> answers = new ArrayList<>();
 
+    boolean soldOut;
+
+    /** Whether some run has ended with the application's own no, after which the finisher stops. */
+    boolean someRunSaidNo;
+
+    /** The node whose client has been told that the item is sold out, unless another client's node has acted since. */
+    private Node toldNo;
+
+    private final List<Node> clients = new ArrayList<>();
+    private final List<Node> finishers = new ArrayList<>();
     private final List<Node> nodes = new ArrayList<>();
     private final List<Node> requests = new ArrayList<>();
 
@@ -48,6 +59,7 @@ final class World {
         Node node = newNode("node", faults);
         Application application = new Application(this, node);
         requests.add(node);
+        clients.add(node);
         node.start(() -> {
             try {
                 String receipt = application.order(card);
@@ -55,6 +67,13 @@ final class World {
                 answers.add(new Answer(card, receipt));
                 log(() -> node + " answers with the " + receipt);
             } catch (IdempotencyException | Clients.Failure | DataAccessException | TransactionException expected) {
+                node.requireAlive();
+                if (expected instanceof Clients.SoldOut && scenario.hasFinishAfter()) {
+                    toldNo = node;
+                    Ledger.require(
+                            scenario.needsUniqueIndex() || finishers.stream().noneMatch(this::hasBooked),
+                            "a client is told no, and the finisher has booked");
+                }
                 log(() -> node + " fails with " + expected.getClass().getSimpleName());
             } catch (Throwable e) {
                 node.requireAlive();
@@ -64,15 +83,36 @@ final class World {
         return node;
     }
 
+    /** Returns the node whose finisher has looked. */
+    Node finish(Map<Integer, Fault> faults) {
+        Node node = newNode("finisher", faults);
+        boolean mustNotBook = toldNo != null;
+        requests.add(node);
+        finishers.add(node);
+        node.start(new Application(this, node)::finishDueCalls);
+        Ledger.require(!mustNotBook || !hasBooked(node), "the finisher has booked for a client who was told no");
+        return node;
+    }
+
+    private boolean hasBooked(Node node) {
+        return database.bookings.stream().anyMatch(booking -> booking.receipt().equals("receipt of " + node));
+    }
+
+    void noteActivityOf(Node node) {
+        if (toldNo != null && node != toldNo && clients.contains(node)) {
+            toldNo = null;
+        }
+    }
+
     void operate(Map<Integer, Fault> faults) {
         Node node = newNode("operator", faults);
         node.start(new Operator(this, new Application(this, node).records())::settleOne);
     }
 
-    void refundAndFree() {
-        // Another operator who is halfway through a change would not know of the refund.
+    /** A node that has paused halfway would not know of an operator's refund. */
+    void whenNoNodeIsPaused(Consumer<Operator> change) {
         if (paused().isEmpty()) {
-            new Operator(this, new Application(this, newNode("operator", Map.of())).records()).refundAndFree();
+            change.accept(new Operator(this, new Application(this, newNode("operator", Map.of())).records()));
         }
     }
 
