@@ -90,9 +90,17 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         Settlement settlement =
                 note == null ? run.earlier.closing(fate, last.result()) : new Settlement(fate, last.result(), note);
 
-        boolean recordIsStored = write(settlement);
+        // A rollback has erased this run's claim. If the run has lost its mark too, the steps are another run's care.
+        boolean isOvertaken = fate == Fate.UNFINISHED
+                && hold.isInTransaction()
+                && run.journal().hasLostMark();
+        boolean recordIsStored = !isOvertaken && write(settlement);
         boolean done = recordIsStored && fate == Fate.DONE;
         boolean markIsStored = endJournal(settlement, done, transaction);
+        if (fate == Fate.UNFINISHED && recordIsStored && run.journal().hasLostMark()) {
+            // The other run may have undone the steps, and the record would then list a call that has left nothing.
+            hold.withdrawRecord();
+        }
 
         // While a call is open, the finisher goes by its mark if it has one.
         boolean markDecides = note != null && run.journal().hasMark();
@@ -115,13 +123,7 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         }
         // After a commit that got no answer, the mark must speak for a record that may not be there.
         boolean recordMayBeGone = fate == Fate.DONE && transaction == TransactionEnd.COMMIT_LOST_WITH_RECORD;
-        boolean stored =
-                run.journal().end(recordMayBeGone ? null : record, done && transaction != TransactionEnd.ROLLED_BACK);
-        if (fate == Fate.UNFINISHED && run.journal().hasLostMark()) {
-            // The other run may have undone the steps, and the record would then list a call that has left nothing.
-            hold.withdrawRecord();
-        }
-        return stored;
+        return run.journal().end(recordMayBeGone ? null : record, done && transaction != TransactionEnd.ROLLED_BACK);
     }
 
     /** A future's failure or success has come after the checks that a plain method's gets. */

@@ -3,6 +3,7 @@ package io.idem.internal.hold;
 import io.idem.internal.rules.Ending;
 import io.idem.internal.rules.Fate;
 import io.idem.internal.rules.Note;
+import io.idem.internal.rules.Standing;
 import io.idem.internal.store.TableStore;
 import io.idem.internal.transaction.Transaction;
 import io.idem.internal.transaction.Transaction.Outcome;
@@ -212,7 +213,8 @@ public final class TransactionalClaim implements Hold {
             AtomicBoolean tried = new AtomicBoolean();
             return freeAlready
                     || afterwards.settleIf(
-                            () -> (onlyNow && tried.getAndSet(true)) || claimAgain(settlement.note()), settlement);
+                            () -> (onlyNow && tried.getAndSet(true)) || claimAgain(noteMeanwhile(settlement)),
+                            settlement);
         }
         if (completedWith != null && Objects.equals(settlement.result(), completedWith.result())) {
             return outcome == Outcome.COMMITTED;
@@ -222,9 +224,16 @@ public final class TransactionalClaim implements Hold {
 
     @Override
     public void withdrawRecord() {
-        if (previousOwner == null && transaction.outcome.isDone()) {
+        if (previousOwner == null) {
             afterwards.giveBack();
         }
+    }
+
+    /** A record that is about to be freed has left nothing, so a retry may go on if the node dies first. */
+    private static @Nullable Note noteMeanwhile(Settlement settlement) {
+        return (settlement.fate() == Fate.FREED && settlement.note() == null)
+                ? Note.NONE.with(Standing.UNFINISHED)
+                : settlement.note();
     }
 
     /** The claim, or the take-over, has gone with the transaction. False if a repeat has got there first. */

@@ -16,6 +16,10 @@ enum Fault {
     /** From here on the node reaches nothing, until time passes. */
     CUT_OFF;
 
+    boolean stopsNode() {
+        return this == CRASH_BEFORE || this == CRASH_AFTER || pauses();
+    }
+
     boolean pauses() {
         return this == FREEZE_BEFORE || this == FREEZE_AFTER || this == STALL_BEFORE;
     }

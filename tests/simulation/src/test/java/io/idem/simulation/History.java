@@ -42,6 +42,14 @@ record History(String name, Scenario scenario, List<Move> moves) {
                         && !operate.faults().isEmpty());
     }
 
+    /** Whether one node meets both a store that fails and its death, or a pause. */
+    boolean mayLoseAWrite() {
+        return moves.stream()
+                .map(move -> faultsOf(move).values())
+                .anyMatch(faults -> faults.stream().anyMatch(Fault::stopsNode)
+                        && faults.stream().anyMatch(fault -> !fault.stopsNode()));
+    }
+
     boolean hasOperator() {
         return moves.stream()
                 .anyMatch(move -> move instanceof Move.Operate
@@ -55,13 +63,17 @@ record History(String name, Scenario scenario, List<Move> moves) {
     }
 
     private static int faultsIn(Move move) {
-        if (move instanceof Move.Send send) {
-            return send.faults().size();
-        }
-        if (move instanceof Move.Finish finish) {
-            return finish.faults().size();
+        if (move instanceof Move.Send || move instanceof Move.Finish) {
+            return faultsOf(move).size();
         }
         return move instanceof Move.Wake || move == Move.Plain.WAIT_FOR_LEASES ? 0 : 1;
+    }
+
+    private static Map<Integer, Fault> faultsOf(Move move) {
+        if (move instanceof Move.Send send) {
+            return send.faults();
+        }
+        return move instanceof Move.Finish finish ? finish.faults() : Map.of();
     }
 
     private static Move move(SplittableRandom random, int points) {

@@ -55,14 +55,16 @@ record Ledger(World world) {
                 "a 0.2.0 node would go on after a step with undoFor");
     }
 
-    /** No client has retried since the faults stopped, and no operator has acted. */
-    void checkFinisherHasLeftNothing(int faults) {
-        // If the store refuses a step's result and the node then dies after its commit, that step stays listed.
-        boolean booked = !world.database.bookings.isEmpty();
+    /**
+     * No client has retried since the faults stopped, and no operator has acted.
+     *
+     * @param mayHaveLostAWrite whether a node may have died with a write that the store had refused. That can leave an entry
+     *     in the list although the ledger is in order
+     */
+    void checkFinisherHasLeftNothing(boolean mayHaveLostAWrite) {
+        boolean isInOrder = !world.database.bookings.isEmpty() || world.provider.entries.isEmpty();
         require(
-                world.listOpenCalls().stream()
-                        .allMatch(
-                                open -> booked && faults > 1 && open.operation().contains("#")),
+                isInOrder && (mayHaveLostAWrite || world.listOpenCalls().isEmpty()),
                 "the finisher has left a call for an operator");
         require(
                 truth().all().stream().allMatch(record -> Note.of(record).plan() == null),

@@ -94,7 +94,7 @@ final class Simulation {
                 && (undoesEveryNo || !world.someRunSaidNo)
                 && !history.hasOperator()
                 && !keysAreForgotten) {
-            ledger.checkFinisherHasLeftNothing(history.faultCount());
+            ledger.checkFinisherHasLeftNothing(history.mayLoseAWrite());
         }
     }
 

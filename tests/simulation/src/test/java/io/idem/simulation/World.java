@@ -4,8 +4,10 @@ import io.idem.IdempotencyException;
 import io.idem.IdempotencyRecord;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.springframework.dao.DataAccessException;
@@ -40,6 +42,10 @@ final class World {
     private Node toldNo;
 
     private final List<Node> clients = new ArrayList<>();
+
+    /** The clients' nodes since whose start another client has asked for the order too. */
+    private final Set<Node> overtaken = new HashSet<>();
+
     private final List<Node> finishers = new ArrayList<>();
     private final List<Node> nodes = new ArrayList<>();
     private final List<Node> requests = new ArrayList<>();
@@ -68,7 +74,7 @@ final class World {
                 log(() -> node + " answers with the " + receipt);
             } catch (IdempotencyException | Clients.Failure | DataAccessException | TransactionException expected) {
                 node.requireAlive();
-                if (expected instanceof Clients.SoldOut && scenario.hasFinishAfter()) {
+                if (expected instanceof Clients.SoldOut && scenario.hasFinishAfter() && !overtaken.contains(node)) {
                     toldNo = node;
                     Ledger.require(
                             scenario.needsUniqueIndex() || finishers.stream().noneMatch(this::hasBooked),
@@ -99,8 +105,9 @@ final class World {
     }
 
     void noteActivityOf(Node node) {
-        if (toldNo != null && node != toldNo && clients.contains(node)) {
-            toldNo = null;
+        if (scenario.hasFinishAfter() && clients.contains(node)) {
+            clients.stream().filter(other -> other != node).forEach(overtaken::add);
+            toldNo = node == toldNo ? toldNo : null;
         }
     }
 
