@@ -64,7 +64,7 @@ public final class Chaos {
                 Fault fault = nextFault();
                 System.out.println("Fault " + round + " of " + rounds + ": " + fault);
                 int node = random.nextInt(site.ports.size());
-                if (fault == Fault.FREEZE_APPLICATION) {
+                if (fault == Fault.FREEZE_APPLICATION && !options.ordersOnly()) {
                     sent.add(sendOneToBeFenced(node));
                 }
                 site.suffer(fault, node);
@@ -74,10 +74,14 @@ public final class Chaos {
         }
         site.forgetKeys();
         histories.stream()
-                .filter(history -> history.isAbandoned() || history.metDoubt())
+                .filter(history -> history.kind != Kind.ORDER && (history.isAbandoned() || history.metDoubt()))
                 .map(clients::comeBackTo)
                 .toList()
                 .forEach(CompletableFuture::join);
+        site.awaitFinisher(histories.stream()
+                .filter(history -> history.kind == Kind.ORDER)
+                .map(History::key)
+                .collect(Collectors.toSet()));
         return check(Duration.ofNanos(System.nanoTime() - start));
     }
 
@@ -93,7 +97,7 @@ public final class Chaos {
     /** One key in four goes to two clients at once, and with each an earlier one is sent again, up to two rounds old. */
     private List<CompletableFuture<Void>> sendKeysUpTo(int total) {
         List<CompletableFuture<Void>> sent = new ArrayList<>();
-        List<Kind> kinds = Kind.on(options.redisAlone());
+        List<Kind> kinds = Kind.of(options);
         int reach = 2 * (total - histories.size());
         while (histories.size() < total) {
             History history = new History(kinds.get(random.nextInt(kinds.size())), random.nextInt(Site.ACCOUNTS));
@@ -130,6 +134,13 @@ public final class Chaos {
                 "Rows: " + count(history -> !outcome.receiptsOf(history).isEmpty()));
         System.out.println(
                 "Charges: " + count(history -> !outcome.chargesOf(history).isEmpty()));
+        System.out.println("Keys that their clients have given up: " + count(History::isGivenUp));
+        System.out.println("Of those, booked: "
+                + count(history ->
+                        history.isGivenUp() && !outcome.receiptsOf(history).isEmpty()));
+        System.out.println("Refunds: "
+                + histories.stream().flatMapToInt(outcome::refundsOf).sum());
+        System.out.println("Open calls: " + count(history -> outcome.listed().contains(history.key())));
         System.out.println("Charges that are not booked: "
                 + count(history -> !outcome.receiptsOf(history).containsAll(outcome.chargesOf(history))));
         System.out.println("Keys that are listed though their client has had a success: "

@@ -25,6 +25,11 @@ class Charges {
 
     static final Duration PATIENCE = Duration.ofSeconds(3);
 
+    static final String FINISH_AFTER = "500ms";
+
+    /** An order's first step is in the gateway's ledger too, under the order's key and this. */
+    static final String RESERVATION = "-reservation";
+
     private final JdbcTemplate jdbc;
     private final Idempotency idempotency;
     private final RestClient gateway;
@@ -97,6 +102,26 @@ class Charges {
                 .notDoneFor(Sdk.Unreachable.class)
                 .run(stepKey -> sdk.charge(key, stepKey));
         return book(key, charge, ThreadLocalRandom.current().nextInt(10) == 0);
+    }
+
+    @PostMapping("/order")
+    @Idempotent(finishAfter = FINISH_AFTER)
+    @Transactional
+    public String order(@RequestHeader(Payments.KEY) String key) {
+        takeUndoably("reserve", key + RESERVATION);
+        String charge = takeUndoably("charge", key);
+        if (SoldOut.befalls(key)) {
+            throw new SoldOut();
+        }
+        return book(key, charge, ThreadLocalRandom.current().nextInt(10) == 0);
+    }
+
+    private String takeUndoably(String step, String order) {
+        return idempotency
+                .step(step, String.class)
+                .whenInDoubt(WhenInDoubt.RERUN)
+                .undoFor(SoldOut.class, sdk::refund)
+                .run(stepKey -> sdk.pay(order, stepKey));
     }
 
     private Optional<String> lookUp(String key, AtomicLong meantAt) {

@@ -19,6 +19,14 @@ final class Checker {
         CHARGE_WITHOUT_ITS_BOOKING,
         /** It has no booking, and an operator would not see it. */
         CHARGE_NOT_LISTED,
+        DUPLICATE_REFUND,
+
+        /** An order has a reservation and no booking, or a booking and no reservation. */
+        HALF_AN_ORDER,
+
+        /** An order is still open, though the finisher has had its time. */
+        LEFT_FOR_AN_OPERATOR,
+
         SUCCESS_WITHOUT_ITS_EFFECT,
         DIFFERENT_SUCCESSES,
         /** A call may end without a success only as {@code outcome-unknown}, and only if its kind allows that. */
@@ -54,7 +62,7 @@ final class Checker {
         List<Answer> answers = history.answers();
         Set<String> successes =
                 answers.stream().filter(Answer::isSuccess).map(Answer::body).collect(Collectors.toSet());
-        boolean mayDoubt = history.kind.mayEndInDoubt(options.redisAlone());
+
         String line =
                 "%s %s: rows %s, charges %s, answers %s".formatted(history.kind, history.key(), rows, charges, answers);
         reportIf(rows.size() > 1, Violation.DUPLICATE_EFFECT, line);
@@ -66,10 +74,24 @@ final class Checker {
         reportIf(!rows.containsAll(successes), Violation.SUCCESS_WITHOUT_ITS_EFFECT, line);
         reportIf(successes.size() > 1, Violation.DIFFERENT_SUCCESSES, line);
         reportIf(
-                answers.isEmpty()
-                        || !answers.stream().allMatch(answer -> answer.isSuccess() || (answer.isInDoubt() && mayDoubt)),
+                answers.isEmpty() || !answers.stream().allMatch(answer -> isAllowed(answer, history)),
                 Violation.UNANSWERED,
                 line);
+        if (history.kind == Kind.ORDER) {
+            reportIf(outcome.refundsOf(history).anyMatch(refunds -> refunds > 1), Violation.DUPLICATE_REFUND, line);
+            reportIf(outcome.reservationsOf(history).size() != rows.size(), Violation.HALF_AN_ORDER, line);
+            reportIf(listed, Violation.LEFT_FOR_AN_OPERATOR, line);
+        }
+    }
+
+    private boolean isAllowed(Answer answer, History history) {
+        if (history.kind != Kind.ORDER) {
+            return answer.isSuccess() || (answer.isInDoubt() && history.kind.mayEndInDoubt(options.redisAlone()));
+        }
+        // A retry that cannot complete an earlier run's undo is refused, and the finisher completes it.
+        boolean soldOut = SoldOut.befalls(history.key());
+        return (soldOut ? answer.isSoldOut() || answer.isInDoubt() : answer.isSuccess())
+                || (history.givesUp() && answer.asksForRetry());
     }
 
     private void checkBalances(List<History> histories) {
@@ -102,10 +124,14 @@ final class Checker {
                 options.faults() >= Fault.on(options.redisAlone()).size();
         for (Milestone milestone : Milestone.values()) {
             reportIf(
-                    metEveryFault && outcome.reached().getOrDefault(milestone, 0L) == 0,
+                    metEveryFault && isExpected(milestone) && outcome.reached().getOrDefault(milestone, 0L) == 0,
                     Violation.MILESTONE_NOT_REACHED,
                     milestone.name());
         }
+    }
+
+    private boolean isExpected(Milestone milestone) {
+        return milestone.isOfOrders() ? !options.redisAlone() : !options.ordersOnly();
     }
 
     private void reportIf(boolean violated, Violation violation, String line) {

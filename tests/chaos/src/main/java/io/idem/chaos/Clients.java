@@ -53,8 +53,10 @@ final class Clients implements AutoCloseable {
                     String path = history.kind.path() + "?account=" + history.account;
                     if (history.isAbandoned() && !comeBack) {
                         post(ports.get(ThreadLocalRandom.current().nextInt(ports.size())), path, key);
-                    } else {
+                    } else if (!history.givesUp()) {
                         history.add(untilAnswered(path, key));
+                    } else if (!history.isGivenUp()) {
+                        history.add(post(ports.get(ThreadLocalRandom.current().nextInt(ports.size())), path, key));
                     }
                 },
                 threads);

@@ -25,6 +25,10 @@ final class History {
             return status == 200;
         }
 
+        boolean isSoldOut() {
+            return status == SoldOut.STATUS;
+        }
+
         boolean isInDoubt() {
             return status == 409 && body.contains("\"outcome-unknown\"");
         }
@@ -60,6 +64,16 @@ final class History {
     /** Whether the gateway fails for this key, and its client then stays away until the gateway has forgotten the key. */
     boolean isAbandoned() {
         return kind == Kind.KEYED && LedgerGateway.failsAfterItsFirstCharge(key());
+    }
+
+    /** Whether this key's clients leave after a failure, and never come back. That is so for one order in three. */
+    boolean givesUp() {
+        return kind == Kind.ORDER && key().hashCode() % 3 == 0;
+    }
+
+    /** Whether a client has left after a failure. No client sends the key again. */
+    synchronized boolean isGivenUp() {
+        return givesUp() && answers.stream().anyMatch(Answer::asksForRetry);
     }
 
     synchronized void add(Answer answer) {

@@ -16,11 +16,20 @@ enum Kind {
     /** A step that charges through an SDK, which idem does not watch. */
     SDK,
     /** The same with a key, and {@code RERUN}. */
-    KEYED;
+    KEYED,
 
-    /** Redis checks a lock just before the commit, so a freeze in between may lose an update, as the docs say. */
-    static List<Kind> on(boolean redisAlone) {
-        return Stream.of(values()).filter(kind -> !redisAlone || kind != LOCKED).toList();
+    /** Two steps with {@code undoFor}, in a method with {@code finishAfter}. Its clients give up, and its items sell out. */
+    ORDER;
+
+    /**
+     * Redis checks a lock just before the commit, so a freeze in between may lose an update, as the docs say. And on Redis
+     * alone, a run that has taken an order over from a dead node may not undo it.
+     */
+    static List<Kind> of(Options options) {
+        return Stream.of(values())
+                .filter(kind -> !options.ordersOnly() || kind == ORDER)
+                .filter(kind -> !options.redisAlone() || (kind != LOCKED && kind != ORDER))
+                .toList();
     }
 
     String path() {
@@ -28,7 +37,7 @@ enum Kind {
     }
 
     boolean charges() {
-        return this == CHARGING || this == STEPPING || this == SDK || this == KEYED;
+        return this == CHARGING || this == STEPPING || this == SDK || this == KEYED || this == ORDER;
     }
 
     boolean mayEndInDoubt(boolean redisAlone) {

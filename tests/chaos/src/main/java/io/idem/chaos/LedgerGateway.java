@@ -98,6 +98,8 @@ final class LedgerGateway {
                 }
                 case "look-ups" -> answer(exchange, 200, lookUp(path[2]));
                 case "reservations" -> answerOrFail(exchange, reserve(path[2]));
+                case "payments" -> answerOrFail(exchange, onceFor(path[3], path[2]));
+                case "refunds" -> answerOrFail(exchange, onceFor(path[4], refundOf(path[2] + "#" + path[3])));
                 case "receipts" -> answer(exchange, 404, "no such receipt");
                 case "forget-keys" -> answer(exchange, 200, forgetKeys());
                 case "keyed-charges" -> {
@@ -141,6 +143,22 @@ final class LedgerGateway {
         }
         List<String> ids = Objects.requireNonNull(charges.get(order));
         return ids.get(ids.size() - 1);
+    }
+
+    /** The name under which the ledger has a charge's refunds. */
+    static String refundOf(String charge) {
+        return "refund-of-" + charge.replace('#', '-');
+    }
+
+    /** Enters the name in the ledger unless the key has been seen, and returns the id that the key's first request has got. */
+    private synchronized String onceFor(String key, String name) throws IOException {
+        int made = charges.getOrDefault(name, List.of()).size();
+        for (int number = 1; number <= made; number++) {
+            if (charges.containsKey(key + "-made-" + number)) {
+                return name + "#" + number;
+            }
+        }
+        return book(name, key + "-made-" + (made + 1));
     }
 
     private synchronized String forgetKeys() {

@@ -5,7 +5,13 @@ enum Milestone {
     COMMIT_FENCED,
     CALL_RECOVERED,
     STEP_RECOVERED,
-    STEP_RESUMED;
+    STEP_RESUMED,
+    CALL_FINISHED,
+    CALL_UNDONE;
+
+    boolean isOfOrders() {
+        return this == CALL_FINISHED || this == CALL_UNDONE;
+    }
 
     void report() {
         System.out.println(line());

@@ -3,6 +3,8 @@ package io.idem.chaos;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * What a run has left.
@@ -24,7 +26,29 @@ record Outcome(
         return receipts.getOrDefault(history.key(), List.of());
     }
 
+    /** Those that have not been refunded. */
     List<String> chargesOf(History history) {
-        return charges.getOrDefault(history.key(), List.of());
+        return standing(history.key());
+    }
+
+    List<String> reservationsOf(History history) {
+        return standing(history.key() + Charges.RESERVATION);
+    }
+
+    /** How often each of an order's charges and reservations has been refunded. */
+    IntStream refundsOf(History history) {
+        return Stream.of(history.key(), history.key() + Charges.RESERVATION)
+                .flatMap(name -> entries(name).stream())
+                .mapToInt(charge -> entries(LedgerGateway.refundOf(charge)).size());
+    }
+
+    private List<String> standing(String name) {
+        return entries(name).stream()
+                .filter(charge -> entries(LedgerGateway.refundOf(charge)).isEmpty())
+                .toList();
+    }
+
+    private List<String> entries(String name) {
+        return charges.getOrDefault(name, List.of());
     }
 }

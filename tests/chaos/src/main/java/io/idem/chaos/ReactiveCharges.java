@@ -80,6 +80,33 @@ class ReactiveCharges {
         return chargeAndBook(key, WhenInDoubt.RERUN, stepKey -> sdk.charge(key, stepKey));
     }
 
+    @PostMapping("/order")
+    @Idempotent(finishAfter = Charges.FINISH_AFTER)
+    @Transactional
+    public Mono<String> order(@RequestHeader(Payments.KEY) String key) {
+        return takeUndoably("reserve", key + Charges.RESERVATION)
+                .then(takeUndoably("charge", key))
+                .flatMap(charge -> SoldOut.befalls(key)
+                        ? Mono.error(new SoldOut())
+                        : ReactivePayments.book(
+                                database,
+                                key,
+                                charge,
+                                ThreadLocalRandom.current().nextInt(10) == 0));
+    }
+
+    private Mono<String> takeUndoably(String step, String order) {
+        return idempotency
+                .step(step, String.class)
+                .whenInDoubt(WhenInDoubt.RERUN)
+                .undoFor(
+                        SoldOut.class,
+                        (undoKey, id) -> Mono.fromRunnable(() -> sdk.refund(undoKey, id))
+                                .subscribeOn(Schedulers.boundedElastic()))
+                .run(stepKey ->
+                        Mono.fromSupplier(() -> sdk.pay(order, stepKey)).subscribeOn(Schedulers.boundedElastic()));
+    }
+
     private Mono<String> chargeAndBook(String key, WhenInDoubt whenInDoubt, UnaryOperator<String> blockingCharge) {
         return idempotency
                 .step("charge", String.class)

@@ -42,6 +42,16 @@ final class Sdk {
         return post("/keyed-charges/" + order + "/" + key);
     }
 
+    /** Charges once for each key. The gateway never forgets these keys. */
+    String pay(String order, String key) {
+        return post("/payments/" + order + "/" + key);
+    }
+
+    /** Refunds once for each key. */
+    void refund(String key, String charge) {
+        post("/refunds/" + charge.replace('#', '/') + "/" + key);
+    }
+
     private String post(String path) {
         HttpRequest request = HttpRequest.newBuilder(URI.create(gateway + path))
                 .timeout(Charges.PATIENCE)

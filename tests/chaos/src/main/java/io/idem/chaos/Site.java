@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -28,6 +29,8 @@ final class Site implements AutoCloseable {
 
     static final int ACCOUNTS = 8;
     private static final Duration LEASE = Duration.ofSeconds(1);
+
+    private static final Duration FINISHERS_TIME = Duration.ofMinutes(1);
 
     final List<Integer> ports = List.of(Ports.free(), Ports.free());
 
@@ -127,9 +130,22 @@ final class Site implements AutoCloseable {
         Map<Milestone, Long> reached = new EnumMap<>(reachedByTheDead);
         nodes.forEach(node -> addReached(reached, node));
         List<Integer> balances = jdbc.queryForList("SELECT balance FROM account ORDER BY id", Integer.class);
+        return new Outcome(receipts, balances, LedgerGateway.read(ledger), listed(), reached);
+    }
+
+    /** Waits until none of these keys is listed, or the finisher has had its time. The checker then says which. */
+    void awaitFinisher(Set<String> keys) throws InterruptedException {
+        long deadline = System.nanoTime() + FINISHERS_TIME.toNanos();
+        // A call that the finisher is running is not listed, and may be listed again after it.
+        for (int quiet = 0; quiet < 3 && System.nanoTime() - deadline < 0; ) {
+            Thread.sleep(500);
+            quiet = Collections.disjoint(listed(), keys) ? quiet + 1 : 0;
+        }
+    }
+
+    private Set<String> listed() {
         String open = new RestTemplate().getForObject("http://127.0.0.1:" + ports.get(1) + "/open-calls", String.class);
-        Set<String> listed = Objects.requireNonNull(open).lines().collect(Collectors.toSet());
-        return new Outcome(receipts, balances, LedgerGateway.read(ledger), listed, reached);
+        return Objects.requireNonNull(open).lines().collect(Collectors.toSet());
     }
 
     private static void addReached(Map<Milestone, Long> reached, ChildJvm node) {

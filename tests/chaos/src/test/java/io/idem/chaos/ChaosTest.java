@@ -45,6 +45,23 @@ class ChaosTest {
     }
 
     @Test
+    void theCheckerWantsEachOrderBookedOrRefundedAndNotListed() {
+        History order = new History(Kind.ORDER, 0);
+        String key = order.key(() -> "key");
+        order.add(new Answer(200, "key#1"));
+        Map<String, List<String>> ledger =
+                Map.of(key, List.of("key#1"), LedgerGateway.refundOf("key#1"), List.of("one", "two"));
+        Outcome outcome = new Outcome(Map.of(key, List.of("key#1")), List.of(0), ledger, Set.of(key), Map.of());
+
+        assertThat(Checker.check(Options.parse("--faults=1"), List.of(order), outcome))
+                .containsOnlyKeys(
+                        Violation.BOOKING_WITHOUT_ITS_CHARGE,
+                        Violation.DUPLICATE_REFUND,
+                        Violation.HALF_AN_ORDER,
+                        Violation.LEFT_FOR_AN_OPERATOR);
+    }
+
+    @Test
     void theCheckerWantsAFaultForEachDoubtAndEveryMilestone() {
         assertThat(check(0, Kind.LEASED, IN_DOUBT)).containsExactly(Violation.MORE_DOUBT_THAN_FAULTS);
         assertThat(check(Fault.values().length, Kind.LEASED, PAID)).containsExactly(Violation.MILESTONE_NOT_REACHED);
