@@ -3,12 +3,27 @@
 groups:
   - name: idem
     rules:
+      # Calls that the finisher is going to retry are left out here. The next two rules cover them.
       - alert: IdemCallsInDoubt
-        expr: max by (job) (idem_records_in_doubt > 0)
+        expr: max by (job) (idem_records_without_finisher > 0)
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: Calls are in doubt or unfinished. Find out what happened, then settle, resume or free them.
+          summary: Calls are open, and the finisher will not retry them. Find out what happened, then settle, resume or free them.
+      - alert: IdemFinisherGaveUp
+        expr: >-
+          count by (job) (increase(idem_finisher_given_up_total[15m]) > 0
+          or (idem_finisher_given_up_total > 0 unless idem_finisher_given_up_total offset 15m))
+        labels: { severity: critical }
+        annotations:
+          summary: The finisher has left a call to an operator. The log names the call's record and the reason.
+      # Raise the threshold if a method's finishAfter is an hour or more.
+      - alert: IdemOldOpenCall
+        expr: max by (job) (idem_records_oldest_open_seconds > 3600)
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A call has been open for more than an hour. Its retries keep failing, no node runs the finisher, or the call waits for an operator.
       - alert: IdemRefusesCalls
         expr: >-
           count by (job) (increase(idem_calls_seconds_count{code="store-unavailable"}[5m]) > 0

@@ -2,9 +2,11 @@ package io.idem.sample;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.idem.Idempotency;
+import io.idem.Idempotent;
 import io.idem.sample.support.Client;
 import io.idem.sample.support.Shop;
 import io.idem.testservers.Database;
@@ -39,17 +41,49 @@ class MonitoringTest {
 
     private static Map<String, String> troubled;
 
+    /** Each call is left open, with its step in doubt. */
+    static class Couriers {
+        private final Idempotency idempotency;
+
+        Couriers(Idempotency idempotency) {
+            this.idempotency = idempotency;
+        }
+
+        @Idempotent(name = "finished-later", key = "#parcel", finishAfter = "30m")
+        void waitForTheFinisher(String parcel) {
+            send();
+        }
+
+        @Idempotent(name = "given-up", key = "#parcel", finishAfter = "200ms")
+        void beGivenUp(String parcel) {
+            send();
+        }
+
+        private void send() {
+            idempotency.step("send").run(key -> {
+                throw new IllegalStateException("The courier has not answered");
+            });
+        }
+    }
+
     @BeforeAll
     static void causeTrouble() throws Exception {
         Database database = DatabaseServer.postgres().newDatabase();
         try (RedisServer redis = RedisServer.start()) {
             Map<String, String> settings = new HashMap<>(redis.properties());
             settings.putAll(Map.of("idem.redis.enabled", "true", "idem.redis.timeout", "5s"));
-            try (Shop shop = Shop.start(database, settings)) {
+            settings.put("idem.finish.give-up-after", "1ms");
+            try (Shop shop = Shop.start(database, settings, Couriers.class)) {
                 Client buyer = shop.newBuyer();
                 buyer.order(shop.newProduct(5), "first");
-                calm = scrape(shop);
+                Couriers couriers = shop.bean(Couriers.class);
+                assertThatIllegalStateException().isThrownBy(() -> couriers.waitForTheFinisher("a"));
+                calm = scrapeWhen(shop, "idem_records_in_doubt", "2.0");
 
+                assertThatIllegalStateException().isThrownBy(() -> couriers.beGivenUp("b"));
+                scrapeWhen(shop, "idem_finisher_given_up_total", "1.0");
+                shop.sql("UPDATE idem_record SET created_at = created_at - INTERVAL '2 hours' WHERE idem_key = 'b'")
+                        .update();
                 assertThat(buyer.order(shop.newProduct(5), "first").status()).isEqualTo(422);
                 shop.bean(Idempotency.class)
                         .run(
@@ -66,11 +100,7 @@ class MonitoringTest {
                 shop.sql("ALTER TABLE away RENAME TO idem_record").update();
                 redis.stop();
                 buyer.order("mug", "third");
-                troubled = Awaitility.await()
-                        .atMost(Duration.ofMinutes(1))
-                        .until(
-                                () -> scrape(shop),
-                                series -> series.get("idem_records_in_doubt").equals("1.0"));
+                troubled = scrapeWhen(shop, "idem_records_without_finisher", "3.0");
             }
         }
     }
@@ -82,7 +112,8 @@ class MonitoringTest {
                 .results()
                 .map(alert -> alert.group(1))
                 .toList();
-        // Twenty calm minutes. Then the trouble, after which no counter moves again.
+        // Twenty calm minutes, in which a call and its step wait for the finisher.
+        // Then the trouble, after which no counter moves again.
         List<Map<String, String>> series = troubled.entrySet().stream()
                 .map(each -> Map.of(
                         "series",
@@ -94,7 +125,7 @@ class MonitoringTest {
         alerts.forEach(alert -> checks.add(
                 expect("28m", "max(max_over_time(ALERTS{alertstate='firing',alertname='" + alert + "'}[10m]))", 1)));
 
-        assertThat(alerts).hasSize(6);
+        assertThat(alerts).hasSize(8);
         promtool(series, checks);
     }
 
@@ -130,6 +161,12 @@ class MonitoringTest {
                 .start();
         String output = new String(promtool.getInputStream().readAllBytes(), UTF_8);
         assertThat(promtool.waitFor()).as(output).isZero();
+    }
+
+    private static Map<String, String> scrapeWhen(Shop shop, String name, String value) {
+        return Awaitility.await()
+                .atMost(Duration.ofMinutes(1))
+                .until(() -> scrape(shop), series -> value.equals(series.get(name)));
     }
 
     private static Map<String, String> scrape(Shop shop) {

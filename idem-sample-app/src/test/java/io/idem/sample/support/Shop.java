@@ -58,7 +58,7 @@ public final class Shop extends RunningApplication {
         return secondNode;
     }
 
-    public static Shop start(Database database, Map<String, String> settings) {
+    public static Shop start(Database database, Map<String, String> settings, Class<?>... moreBeans) {
         Map<String, String> all = new HashMap<>(database.properties());
         all.put("server.port", "0");
         all.put("shop.reconciliation.cron", "-");
@@ -67,6 +67,7 @@ public final class Shop extends RunningApplication {
         // A clock that stands still keeps an order recent, however slow the machine is.
         Clock still = Clock.fixed(START, ZoneOffset.UTC);
         return new Shop(new SpringApplicationBuilder(ShopApplication.class)
+                .sources(moreBeans)
                 .initializers((GenericApplicationContext context) ->
                         context.registerBean("stillClock", Clock.class, () -> still, bean -> bean.setPrimary(true)))
                 .initializers((GenericApplicationContext context) ->

@@ -37,9 +37,12 @@ public record Meters(
                                 .register(registry))
                 .record(nanos, TimeUnit.NANOSECONDS));
 
-        OpenCalls open = new OpenCalls(records);
+        OpenCalls open = new OpenCalls(OpenRecords.of(records));
         Gauge.builder("idem.records.in.doubt", () -> open.census().count())
                 .description("Open calls and steps, counted up to " + OpenCalls.MAX_COUNTED)
+                .register(registry);
+        Gauge.builder("idem.records.without.finisher", () -> open.census().withoutFinisher())
+                .description("Open calls and steps that the finisher is not going to retry")
                 .register(registry);
         Gauge.builder("idem.records.oldest.open", () -> open.census().secondsOfOldest())
                 .description("Age of the oldest open call, or 0 if none is open")

@@ -8,6 +8,7 @@ import io.idem.internal.codec.StoredValues;
 import io.idem.internal.hold.FreedKeys;
 import io.idem.internal.journal.KnownCall;
 import io.idem.internal.key.Identities;
+import io.idem.internal.observation.OpenRecords;
 import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.RerunWindow;
@@ -47,7 +48,7 @@ public record Records(
         Duration lease,
         Duration retention,
         RerunWindow window)
-        implements IdempotencyRecords {
+        implements IdempotencyRecords, OpenRecords {
 
     private static final Logger log = LoggerFactory.getLogger(Records.class);
     private static final int MAX_CALLERS = 100;
@@ -82,6 +83,11 @@ public record Records(
 
     @Override
     public List<IdempotencyRecord> listInDoubt(int limit) {
+        return listOpen(limit).stream().map(Open::record).toList();
+    }
+
+    @Override
+    public List<Open> listOpen(int limit) {
         Assert.isTrue(limit > 0, "The limit must be 1 or more");
         return Refuse.ifStoreFails(() -> {
             // A call may be listed twice, as its record and as its mark.
@@ -94,7 +100,8 @@ public record Records(
                     .distinct()
                     .flatMap(id -> Stream.ofNullable(stillOpen(id, listed.get(id), listed.get(Note.twin(id)))))
                     .limit(limit)
-                    .map(call -> view(call, call.label()))
+                    .map(call ->
+                            new Open(view(call, call.label()), call.planned().dueAt() != null))
                     .toList();
         });
     }

@@ -23,7 +23,7 @@ class OpenCallsTest {
             counts.acquire();
             return List.of(openFor(5), openFor(3600), openFor(60));
         });
-        OpenCalls gauge = new OpenCalls(records);
+        OpenCalls gauge = new OpenCalls(OpenRecords.of(records));
         assertThat(gauge.census().count()).isNaN();
 
         counts.release();
