@@ -5,8 +5,10 @@ idem.jdbc.initialize-schema: always   # creates idem's table
 # docs:end
 
 # docs:payment-settings
-provider.url: http://localhost:8081
-spring.http.client.read-timeout: 30s  # on Boot 4: spring.http.clients.read-timeout
+stripe.key: sk_test_yours
+stripe.url: http://localhost:12111  # your mock; for Stripe itself, https://api.stripe.com
+payments.finish-after: 1m
+spring.jpa.open-in-view: false
 # docs:end
 
 # docs:webhook-settings

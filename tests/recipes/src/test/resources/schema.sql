@@ -1,5 +1,6 @@
 -- docs:payment-table
-CREATE TABLE IF NOT EXISTS payment (charge VARCHAR(64), order_number VARCHAR(64), cents BIGINT);
+CREATE TABLE IF NOT EXISTS product (sku VARCHAR(40) PRIMARY KEY, cents BIGINT, stock INT);
+CREATE TABLE IF NOT EXISTS payment (id UUID PRIMARY KEY, sku VARCHAR(40), charge VARCHAR(64), cents BIGINT);
 -- docs:end
 
 -- docs:webhook-table

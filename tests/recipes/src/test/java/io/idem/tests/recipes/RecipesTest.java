@@ -1,8 +1,13 @@
 package io.idem.tests.recipes;
 
+import static io.idem.tests.recipes.StripeMock.DECLINED_CARD;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import io.idem.IdempotencyRecord;
+import io.idem.IdempotencyRecords;
+import io.idem.tests.recipes.StripeMock.Intent;
 import io.idem.testservers.DatabaseServer;
 import java.io.IOException;
 import java.net.URI;
@@ -10,6 +15,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -20,9 +26,11 @@ import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -34,10 +42,11 @@ class RecipesTest {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final String JSON = "application/json";
+    private static final String CARD = "pm_card_visa";
     private static final String FORM = "application/x-www-form-urlencoded";
 
     @AutoClose
-    private static Provider provider;
+    private static StripeMock stripe;
 
     @AutoClose
     private static ConfigurableApplicationContext shop;
@@ -49,46 +58,250 @@ class RecipesTest {
 
     @BeforeAll
     static void start() throws IOException {
-        provider = new Provider();
+        stripe = new StripeMock();
         Map<String, String> settings =
                 new HashMap<>(DatabaseServer.postgres().newDatabase().properties());
-        settings.putAll(Map.of("server.port", "0", "provider.url", provider.url()));
+        settings.putAll(Map.of("server.port", "0", "stripe.url", stripe.url(), "payments.finish-after", "400ms"));
         shop = SpringApplication.run(
                 Shop.class,
                 settings.entrySet().stream().map(setting -> "--" + setting).toArray(String[]::new));
     }
 
-    @BeforeEach
-    void forgetCharges() {
-        provider.charges.clear();
-        provider.requests.clear();
-    }
+    /** The finisher comes soon, so a test changes what it needs before it lets the finisher's retry succeed. */
+    @Nested
+    class APayment {
 
-    @Test
-    void aPaymentWhoseAnswerIsLostAndWhoseBookingFailsIsChargedAndBookedOnce() {
-        provider.mishaps.add(Provider.Mishap.CHARGES_AND_FAILS);
-        assertThat(pay(1200).statusCode()).isEqualTo(503);
-        sql("ALTER TABLE payment ADD CONSTRAINT broken CHECK (FALSE) NOT VALID").update();
-        assertThat(pay(1200).statusCode()).isEqualTo(503);
-        sql("ALTER TABLE payment DROP CONSTRAINT broken").update();
+        @BeforeEach
+        void stockAProduct() {
+            stripe.reset();
+            repairBookings();
+            sql("INSERT INTO product VALUES (?, 1200, 5)").param(id).update();
+        }
 
-        assertReplays(pay(1200), pay(1200), 200);
+        @Test
+        void isChargedAndBookedOnce() {
+            assertReplays(buy("/payments", CARD), buy("/payments", CARD), 200);
 
-        assertThat(pay(999).statusCode()).isEqualTo(422);
-        assertThat(provider.requests).hasSize(2);
-        assertThat(provider.charges).hasSize(1);
-        assertThat(column("SELECT charge FROM payment WHERE order_number = ?"))
-                .containsExactlyElementsOf(provider.charges.values());
-    }
+            assertThat(buy("/payments", "pm_another").statusCode()).isEqualTo(422);
+            assertOneChargeIsBooked();
+        }
 
-    @Test
-    void aRefusedCardLeavesTheKeyFree() {
-        provider.mishaps.add(Provider.Mishap.REFUSES_THE_CARD);
+        @Test
+        void withADeclinedCardLeavesNoRowAndAFreeKey() {
+            assertThat(buy("/payments", DECLINED_CARD).statusCode()).isEqualTo(402);
+            assertThat(bookedCharges()).isEmpty();
 
-        assertThat(pay(1200).statusCode()).isEqualTo(402);
-        assertThat(pay(1200).statusCode()).isEqualTo(200);
+            assertThat(buy("/payments", CARD).statusCode()).isEqualTo(200);
+            assertOneChargeIsBooked();
+        }
 
-        assertThat(column("SELECT charge FROM payment WHERE order_number = ?")).hasSize(1);
+        @Test
+        void whoseBookingFailsIsFinishedWithoutARetryAtThePriceThatWasCharged() {
+            breakBookings();
+            assertThat(buy("/payments", CARD).statusCode()).isEqualTo(503);
+            raisePrice();
+            repairBookings();
+
+            awaitNoOpenCall();
+
+            assertOneChargeIsBooked();
+            HttpResponse<String> late = buy("/payments", CARD);
+            assertThat(late.headers().firstValue("Idempotent-Replayed")).contains("true");
+            assertThat(late.body()).contains("\"cents\":1200");
+        }
+
+        @Test
+        void whoseAnswerIsLostIsSentAgainWithTheSameKeyAndParameters() {
+            stripe.searchLags = true;
+            stripe.losesAnswersOf = "/v1/payment_intents";
+            assertThat(buy("/payments", CARD).statusCode()).isEqualTo(503);
+            stripe.losesAnswersOf = "";
+
+            awaitNoOpenCall();
+
+            assertOneChargeIsBooked();
+            assertThat(stripe.refusedKeys).isEmpty();
+        }
+
+        @Test
+        void whoseAnswerIsLostIsLookedUpThoughThePriceHasChanged() {
+            stripe.searchLags = true;
+            stripe.losesAnswersOf = "/v1/payment_intents";
+            assertThat(buy("/payments", CARD).statusCode()).isEqualTo(503);
+            raisePrice();
+            stripe.searchLags = false;
+
+            awaitNoOpenCall();
+
+            assertOneChargeIsBooked();
+        }
+
+        @ParameterizedTest
+        @ValueSource(strings = {"/payments", "/guide/orders"})
+        void forASoldOutProductIsRefundedAndItsRetryChargesAnew(String path) {
+            setStock(0);
+            assertThat(buy(path, CARD).statusCode()).isEqualTo(410);
+            assertOneChargeIsRefunded();
+
+            setStock(1);
+            assertThat(buy(path, CARD).statusCode()).isEqualTo(200);
+
+            assertThat(stripe.charges).hasSize(2);
+            assertThat(bookedCharges()).containsExactly(stripe.charges.get(1).id());
+        }
+
+        @Test
+        void whoseRefundGetsNoAnswerIsRefundedOnceAndNeverBooked() {
+            setStock(0);
+            stripe.losesAnswersOf = "/v1/refunds";
+            assertThat(buy("/payments", CARD).statusCode()).isEqualTo(410);
+            setStock(1);
+            stripe.losesAnswersOf = "";
+
+            awaitNoOpenCall();
+
+            assertOneChargeIsRefunded();
+        }
+
+        @Test
+        void thatSellsOutBeforeTheFinisherComesIsRefunded() {
+            breakBookings();
+            assertThat(buy("/payments", CARD).statusCode()).isEqualTo(503);
+            setStock(0);
+
+            awaitNoOpenCall();
+
+            assertOneChargeIsRefunded();
+        }
+
+        @Test
+        void thatAnOperatorHoldsIsRefusedUntilItIsResumed() {
+            breakBookings();
+            assertThat(buy("/guide/orders", CARD).statusCode()).isEqualTo(503);
+            repairBookings();
+
+            assertThat(records().hold(openCalls().get(0))).isTrue();
+            assertThat(buy("/guide/orders", CARD).body()).contains("outcome-unknown");
+            assertThat(records().resume(openCalls().get(0))).isTrue();
+
+            assertThat(buy("/guide/orders", CARD).statusCode()).isEqualTo(200);
+            assertOneChargeIsBooked();
+        }
+
+        @Test
+        void thatPersistsItsRowFirstKeepsItAfterADeclinedCard() {
+            assertThat(buy("/traps/early-row", DECLINED_CARD).statusCode()).isEqualTo(402);
+
+            assertThat(bookedCharges()).singleElement().isNull();
+            assertThat(buy("/traps/early-row", CARD).statusCode()).isEqualTo(422);
+        }
+
+        @Test
+        void thatPersistsItsRowFirstLosesItWithRollbackFor() {
+            assertThat(buy("/traps/early-row-rolled-back", DECLINED_CARD).statusCode())
+                    .isEqualTo(402);
+            assertThat(buy("/traps/early-row-rolled-back", CARD).statusCode()).isEqualTo(200);
+
+            assertOneChargeIsBooked();
+        }
+
+        @Test
+        void thatSendsANewIdOnEachTryHasItsKeyRefused() {
+            stripe.losesAnswersOf = "/v1/payment_intents";
+            assertThat(buy("/traps/new-id", CARD).statusCode()).isEqualTo(503);
+            stripe.losesAnswersOf = "";
+
+            assertThat(buy("/traps/new-id", CARD).statusCode()).isEqualTo(503);
+
+            assertThat(stripe.refusedKeys).hasSize(1);
+            assertThat(stripe.charges).hasSize(1);
+            assertThat(bookedCharges()).isEmpty();
+            assertThat(openCalls()).isNotEmpty();
+        }
+
+        @Test
+        void thatReadsThePriceAgainBooksAnAmountThatWasNotCharged() {
+            breakBookings();
+            assertThat(buy("/traps/new-price", CARD).statusCode()).isEqualTo(503);
+            raisePrice();
+            repairBookings();
+
+            assertThat(buy("/traps/new-price", CARD).statusCode()).isEqualTo(200);
+
+            assertThat(stripe.charges).extracting(Intent::cents).containsExactly(1200L);
+            assertThat(column("SELECT cents FROM payment WHERE sku = ?")).containsExactly("1500");
+        }
+
+        @ParameterizedTest
+        @CsvSource({"/traps/loop-by-sku, 1", "/traps/loop-by-position, 2"})
+        void ofTwoEqualLinesChargesBothOnlyIfTheStepsAreNamedByPosition(String path, int charges) {
+            String lines = "[" + purchase(CARD) + "," + purchase(CARD) + "]";
+
+            assertThat(post(path, JSON, lines, "Idempotency-Key", id).statusCode())
+                    .isEqualTo(200);
+
+            assertThat(bookedCharges()).hasSize(2);
+            assertThat(stripe.charges).hasSize(charges);
+        }
+
+        private HttpResponse<String> buy(String path, String card) {
+            return post(path, JSON, purchase(card), "Idempotency-Key", id);
+        }
+
+        private String purchase(String card) {
+            return "{\"sku\":\"%s\",\"card\":\"%s\"}".formatted(id, card);
+        }
+
+        private void breakBookings() {
+            sql("ALTER TABLE payment ADD CONSTRAINT broken CHECK (FALSE) NOT VALID")
+                    .update();
+        }
+
+        private void repairBookings() {
+            sql("ALTER TABLE payment DROP CONSTRAINT IF EXISTS broken").update();
+        }
+
+        private void raisePrice() {
+            sql("UPDATE product SET cents = 1500 WHERE sku = ?").param(id).update();
+        }
+
+        private void setStock(int stock) {
+            sql("UPDATE product SET stock = ? WHERE sku = ?").params(stock, id).update();
+        }
+
+        private IdempotencyRecords records() {
+            return shop.getBean(IdempotencyRecords.class);
+        }
+
+        private List<IdempotencyRecord> openCalls() {
+            return records().listInDoubt(100).stream()
+                    .filter(call -> call.key().equals(id))
+                    .toList();
+        }
+
+        /** A call that the finisher is running is not listed as open, so this asks the table. */
+        private void awaitNoOpenCall() {
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> column("SELECT operation FROM idem_record WHERE idem_key = ? AND state = 'running'")
+                            .isEmpty());
+        }
+
+        private List<String> bookedCharges() {
+            return column("SELECT charge FROM payment WHERE sku = ?");
+        }
+
+        private void assertOneChargeIsBooked() {
+            assertThat(stripe.charges).extracting(Intent::cents).containsExactly(1200L);
+            assertThat(stripe.refunds).isEmpty();
+            assertThat(bookedCharges()).containsExactly(stripe.charges.get(0).id());
+            assertThat(column("SELECT cents FROM payment WHERE sku = ?")).containsExactly("1200");
+        }
+
+        private void assertOneChargeIsRefunded() {
+            assertThat(stripe.charges).hasSize(1);
+            assertThat(stripe.refunds).containsExactly(stripe.charges.get(0).id());
+            assertThat(bookedCharges()).isEmpty();
+        }
     }
 
     @ParameterizedTest
@@ -137,10 +350,6 @@ class RecipesTest {
 
         assertThat(post("/orders", FORM, "sku=" + id).body()).contains("key-missing");
         assertThat(column("SELECT id FROM orders WHERE sku = ?")).hasSize(1);
-    }
-
-    private HttpResponse<String> pay(int cents) {
-        return post("/payments", JSON, "{\"order\":\"%s\",\"cents\":%d}".formatted(id, cents), "Idempotency-Key", id);
     }
 
     private HttpResponse<String> notify(String kind, String status, int cents, int attempt, String secret)
