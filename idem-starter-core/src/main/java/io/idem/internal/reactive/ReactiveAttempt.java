@@ -3,6 +3,7 @@ package io.idem.internal.reactive;
 import io.idem.internal.effect.Frame;
 import io.idem.internal.engine.Attempt;
 import io.idem.internal.engine.GuardedCall;
+import io.idem.internal.reactive.ConnectionTransaction.QuietRollback;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
@@ -19,6 +20,9 @@ final class ReactiveAttempt {
     private final ReactiveWork work;
     private final Workers.@Nullable Line afterAdvice;
 
+    /** What the method has thrown, while its transaction advice is shown a {@link QuietRollback} in its place. */
+    private volatile @Nullable Throwable thrown;
+
     ReactiveAttempt(Attempt attempt, ReactiveReturnType returnType, Workers workers, Shield shield) {
         RenderingCapture rendering = attempt.capture() instanceof RenderingCapture handlers ? handlers : null;
         this.attempt = attempt;
@@ -32,7 +36,7 @@ final class ReactiveAttempt {
     Mono<Attempt> run() {
         return Mono.deferContextual(context -> workers.call(null, () -> start(context.get(Shield.Shielded.class))))
                 .flatMap(advised -> advised)
-                .onErrorComplete(ConnectionTransaction.QuietRollback.class)
+                .onErrorResume(QuietRollback.class, rollback -> endOfWork())
                 .materialize()
                 .flatMap(last -> workers.call(afterAdvice, () -> Optional.ofNullable(end(last.getThrowable()))))
                 .flatMap(this::afterUndo)
@@ -61,7 +65,22 @@ final class ReactiveAttempt {
 
     private GuardedCall.Gate gate(Shield.Shielded shielded) {
         return body -> returnType.write(workers.call(attempt.hasRecord() ? null : afterAdvice, () -> enter(shielded))
-                .flatMap(entered -> entered ? work.around(body) : Mono.empty()));
+                .flatMap(entered -> entered ? work.around(body).onErrorMap(this::forAdvice) : Mono.empty()));
+    }
+
+    /** After a checked exception Spring would try to commit, and would log the refusal of that commit as an error. */
+    private Throwable forAdvice(Throwable failure) {
+        if (attempt.run().transaction() instanceof ConnectionTransaction own
+                && own.rollback() instanceof QuietRollback rollback) {
+            thrown = failure;
+            return rollback;
+        }
+        return failure;
+    }
+
+    private Mono<Void> endOfWork() {
+        Throwable failure = thrown;
+        return failure == null ? Mono.empty() : Mono.error(failure);
     }
 
     private boolean enter(Shield.Shielded shielded) {
