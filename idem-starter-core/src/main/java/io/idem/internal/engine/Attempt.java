@@ -150,9 +150,9 @@ public final class Attempt implements WorkPhases {
         return !(state instanceof State.Refused);
     }
 
-    /** Whether {@link #enter} has no store to ask. */
-    public boolean hasRecord() {
-        return state instanceof State.Claimed;
+    /** Whether neither {@link #enter} nor {@link #beforeWork} has a store to ask. */
+    public boolean entersWithoutStore() {
+        return state instanceof State.Claimed && !run.completesAnUndo();
     }
 
     /** Called inside the method's transaction. Returns false for a repeat. */

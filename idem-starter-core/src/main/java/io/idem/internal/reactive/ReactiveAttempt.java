@@ -64,8 +64,9 @@ final class ReactiveAttempt {
     }
 
     private GuardedCall.Gate gate(Shield.Shielded shielded) {
-        return body -> returnType.write(workers.call(attempt.hasRecord() ? null : afterAdvice, () -> enter(shielded))
-                .flatMap(entered -> entered ? work.around(body).onErrorMap(this::forAdvice) : Mono.empty()));
+        return body ->
+                returnType.write(workers.call(attempt.entersWithoutStore() ? null : afterAdvice, () -> enter(shielded))
+                        .flatMap(entered -> entered ? work.around(body).onErrorMap(this::forAdvice) : Mono.empty()));
     }
 
     /** After a checked exception Spring would try to commit, and would log the refusal of that commit as an error. */
