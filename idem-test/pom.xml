@@ -11,7 +11,7 @@
 
   <artifactId>idem-test</artifactId>
   <name>idem test support</name>
-  <description>Helps with MockMvc tests of guarded handlers, and has the contract that every store must pass.</description>
+  <description>Helps to test guarded handlers and the steps of guarded methods, and has the contract that every store must pass.</description>
 
   <properties>
     <module.name>io.idem.test</module.name>
@@ -53,6 +53,16 @@
       <groupId>org.springframework.security</groupId>
       <artifactId>spring-security-test</artifactId>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -17,7 +17,6 @@ import io.idem.spi.SearchableStore;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
@@ -25,11 +24,8 @@ import org.springframework.context.SmartLifecycle;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
-/**
- * Starts the finisher if a method has {@code finishAfter}, and stops it first of all at shutdown. It supplies the finisher,
- * or null if there is none.
- */
-final class FinisherLifecycle implements SmartLifecycle, Supplier<@Nullable Finisher> {
+/** Starts the finisher if a method has {@code finishAfter}, and stops it first of all at shutdown. */
+final class FinisherLifecycle implements SmartLifecycle, Finisher.Source {
 
     private static final Duration SHORTEST_PERIOD = Duration.ofMillis(100);
     private static final Duration LONGEST_PERIOD = Duration.ofSeconds(5);
@@ -123,7 +119,7 @@ final class FinisherLifecycle implements SmartLifecycle, Supplier<@Nullable Fini
     }
 
     @Override
-    public @Nullable Finisher get() {
+    public @Nullable Finisher finisher() {
         return finisher;
     }
 

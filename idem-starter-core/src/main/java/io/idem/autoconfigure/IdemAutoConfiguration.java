@@ -27,6 +27,7 @@ import io.idem.internal.observation.Reporter;
 import io.idem.internal.observation.StoreTimings;
 import io.idem.internal.operator.Records;
 import io.idem.internal.rules.RerunWindow;
+import io.idem.internal.step.StepHook;
 import io.idem.internal.step.StepRunner;
 import io.idem.internal.store.Backlog;
 import io.idem.internal.store.ChosenStores;
@@ -73,6 +74,7 @@ import org.springframework.util.StringUtils;
     ObservationConfiguration.class,
     Backlog.class,
     Engine.class,
+    StepHook.class,
     StepRunner.class,
     GuardedCalls.class,
     FinisherLifecycle.class

@@ -38,6 +38,14 @@ public record Finisher(
         Repairs repairs,
         Reporter reporter) {
 
+    /** The bean that has the finisher. It is no {@code Supplier}, because Spring Cloud Stream would poll such a bean. */
+    public interface Source {
+
+        /** Null if no method has {@code finishAfter}. It is there even if this node's finisher is switched off. */
+        @Nullable
+        Finisher finisher();
+    }
+
     private static final Logger log = LoggerFactory.getLogger(Finisher.class);
 
     /** Longer than two nodes need to give up the same call at once. */

@@ -172,6 +172,12 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
 
     @Override
     public void returned(@Nullable Object result) {
+        try {
+            runner.hook().reached(step, StepHook.Moment.WORK_DONE);
+        } catch (RuntimeException planned) {
+            threw(planned);
+            throw planned;
+        }
         Ending ending = capture.judge(result);
         // This stands if the result cannot be taken down.
         state = new State.Ended(Captured.of(ending, null), null);
@@ -276,9 +282,13 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
     /** The step is about to give the method this result. Throws if the method was entered only to come this far. */
     public void passed(@Nullable Object result) {
         journal().stepPassed(step.name());
-        if (step.isUndo()) {
-            return;
+        if (!step.isUndo()) {
+            passMilestone(result);
         }
+        runner.hook().reached(step, StepHook.Moment.AFTER);
+    }
+
+    private void passMilestone(@Nullable Object result) {
         milestones().passed(new Milestones.Passed(step, result, () -> isStored.getAsBoolean()));
         UndoState.Pending last = CollectionUtils.lastElement(journal().pendingUndos());
         if (last != null && last.step().equals(step.name())) {

@@ -17,7 +17,12 @@ import org.springframework.util.Assert;
  * call may hold a connection meanwhile. The reactive driver takes the same phases one at a time.
  */
 public record StepRunner(
-        CallStack calls, Transactions transactions, Upkeep upkeep, Reporter reporter, Operations operations) {
+        CallStack calls,
+        Transactions transactions,
+        Upkeep upkeep,
+        Reporter reporter,
+        Operations operations,
+        StepHook hook) {
 
     public @Nullable Object run(Step step, Body work) throws Throwable {
         StepRun last = tryAndRecover(begin(step), work);
@@ -43,6 +48,7 @@ public record StepRunner(
                 outer == null || step.undos().isEmpty(),
                 () -> "The step '" + step.name() + "' has undoFor, and runs inside the step '" + outer
                         + "', whose stored result would outlast the undo. Put undoFor on the outer step.");
+        hook.reached(step, StepHook.Moment.BEFORE);
         if (!step.isUndo()) {
             step.startedIn().milestones().begun(step.name());
         }

@@ -26,6 +26,7 @@ import io.idem.internal.operator.Records;
 import io.idem.internal.operator.Repairs;
 import io.idem.internal.rules.FinishRule;
 import io.idem.internal.rules.RerunWindow;
+import io.idem.internal.step.StepHook;
 import io.idem.internal.step.StepRunner;
 import io.idem.internal.store.Backlog;
 import io.idem.internal.store.ChosenStores;
@@ -85,7 +86,7 @@ final class Application implements Finishable {
                 new Engine(stores, node.calls, transactions, upkeep, locks, OPERATIONS, reporter, PLAIN, List.of());
         this.idempotency = new Lambdas(
                 engine,
-                new StepRunner(node.calls, transactions, upkeep, reporter, OPERATIONS),
+                new StepRunner(node.calls, transactions, upkeep, reporter, OPERATIONS, new StepHook()),
                 IDENTITIES,
                 CALLERS,
                 VALUES,
