@@ -67,7 +67,7 @@ public final class Attempt implements WorkPhases {
     private @Nullable Object value;
 
     /** Completes when the undos that the method's caller waits for have ended. */
-    private volatile CompletableFuture<?> undone = CompletableFuture.completedFuture(null);
+    private volatile CompletableFuture<Void> undone = CompletableFuture.completedFuture(null);
 
     /** Whether this attempt has put its id into {@link Engine#uncommitted}. */
     private boolean announced;
@@ -396,23 +396,8 @@ public final class Attempt implements WorkPhases {
             return CompletableFuture.runAsync(() -> run.journal().end(null, false), Runnable::run);
         }
         Captured first = state instanceof State.Ended ended ? ended.captured() : Captured.of(Ending.FAILURE, null);
-        Settling settling = new Settling(run, hold, first, admission, engine.reporter);
-        if (!run.undoing.isAskedFor(run.failureOf(first))) {
-            return settling.start();
-        }
-        Transaction transaction = run.transaction();
-        if (transaction != null && !transaction.root().outcome.isDone()) {
-            return settling.undoAfter(transaction.root()).thenCompose(none -> settling.start());
-        }
-        CompletableFuture<Void> started = new CompletableFuture<>();
-        undone = started;
-        return settling.undo().thenCompose(none -> {
-            try {
-                return settling.start();
-            } finally {
-                started.complete(null);
-            }
-        });
+        undone = new CompletableFuture<>();
+        return new Settling(run, hold, first, admission, engine.reporter).start(undone);
     }
 
     /** A caller's transaction goes on, so what its commit would show cannot be waited for. */

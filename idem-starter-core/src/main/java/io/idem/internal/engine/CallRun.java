@@ -37,6 +37,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
@@ -72,7 +73,7 @@ final class CallRun extends Run implements StepHost {
     private volatile @Nullable IdempotencyException refusalInPlaceOfAnswer;
 
     /** False once it is known that the call leaves no record, so that it is no point of no return for a call around it. */
-    private volatile boolean stays = true;
+    private final AtomicBoolean stays = new AtomicBoolean(true);
 
     CallRun(Engine engine, GuardedCall call, Claim claim) {
         super(
@@ -91,7 +92,7 @@ final class CallRun extends Run implements StepHost {
         this.undoing = new Undoing(this, engine.reporter);
         Frame outer = calls.top();
         if (outer != null) {
-            StepHost.at(outer).milestones().add(new Milestones.NestedCall(() -> stays));
+            StepHost.at(outer).milestones().add(new Milestones.NestedCall(stays::get));
             if (!outer.run().mayAct()) {
                 forbidActing();
             }
@@ -160,7 +161,7 @@ final class CallRun extends Run implements StepHost {
     }
 
     void leavesNoRecord() {
-        stays = false;
+        stays.set(false);
     }
 
     void withholdAnswer() {

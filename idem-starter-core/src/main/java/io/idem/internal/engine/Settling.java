@@ -28,8 +28,37 @@ import java.util.concurrent.atomic.AtomicReference;
  */
 record Settling(CallRun run, Hold hold, Captured first, Admission admission, Reporter reporter) {
 
+    /**
+     * Undoes steps if the method's failure asks for that, and then settles the record. Completes when the fate has been written.
+     *
+     * @param callerMayGoOn is completed when the method's caller has nothing more to wait for
+     */
+    CompletableFuture<?> start(CompletableFuture<Void> callerMayGoOn) {
+        Transaction transaction = run.transaction();
+        boolean undoes = run.undoing.isAskedFor(run.failureOf(first));
+        if (undoes && transaction != null && !transaction.root().outcome.isDone()) {
+            callerMayGoOn.complete(null);
+            // The record must be settled whatever has become of the undo, or its lease would be renewed for ever.
+            return undoAfter(transaction.root())
+                    .handle((none, failure) -> failure)
+                    .thenCompose(failure -> {
+                        if (failure != null) {
+                            reporter.undoFailed(run.claim, failure);
+                        }
+                        return settle();
+                    });
+        }
+        return (undoes ? undo() : CompletableFuture.completedFuture(null)).thenCompose(none -> {
+            try {
+                return settle();
+            } finally {
+                callerMayGoOn.complete(null);
+            }
+        });
+    }
+
     /** Undoes the steps that the method's failure asks for. Its transaction has ended, if it had one. */
-    CompletableFuture<?> undo() {
+    private CompletableFuture<?> undo() {
         Transaction transaction = run.transaction();
         Throwable failure = Objects.requireNonNull(run.failureOf(first));
         TransactionEnd end = transaction == null ? TransactionEnd.NONE : endOf(transaction);
@@ -37,7 +66,7 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
     }
 
     /** The same in a caller's transaction, whose locks and unknown end an undo must not act under. */
-    CompletableFuture<?> undoAfter(Transaction callers) {
+    private CompletableFuture<?> undoAfter(Transaction callers) {
         callers.remember(StoredRecord.running(run.claim, Instant.EPOCH, Instant.EPOCH));
         return callers.ended.thenCompose(none -> {
             AtomicReference<CompletableFuture<?>> undone = new AtomicReference<>();
@@ -46,8 +75,7 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         });
     }
 
-    /** Completes when the fate has been written. */
-    CompletableFuture<?> start() {
+    private CompletableFuture<?> settle() {
         CompletableFuture<Captured> finalOutcome = first.finalOutcome().exceptionally(this::afterBrokenCapture);
         Transaction transaction = run.transaction();
         boolean goesOn = transaction != null && !transaction.outcome.isDone();

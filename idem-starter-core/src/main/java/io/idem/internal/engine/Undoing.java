@@ -1,10 +1,10 @@
 package io.idem.internal.engine;
 
-import io.idem.IdempotencyException;
 import io.idem.internal.key.Identity;
 import io.idem.internal.observation.Reporter;
 import io.idem.internal.rules.CallEnd;
 import io.idem.internal.rules.Failures;
+import io.idem.internal.rules.FinishersNext;
 import io.idem.internal.rules.Setback;
 import io.idem.internal.rules.StepsLeft;
 import io.idem.internal.rules.UndoRule;
@@ -58,7 +58,9 @@ final class Undoing {
     /** Whether this failure rolls the transaction back, whatever Spring's rules say. */
     boolean isAskedFor(@Nullable Throwable failure) {
         return run.completesAnUndo()
-                || passedSteps().stream().anyMatch(step -> undoOf(step, failure).isPresent());
+                || (failure != null
+                        && passedSteps().stream()
+                                .anyMatch(step -> undoOf(step, failure).isPresent()));
     }
 
     /**
@@ -69,7 +71,7 @@ final class Undoing {
     CompletableFuture<?> start(Throwable failure, CallEnd end) {
         try {
             state = run.completesAnUndo() ? meetAgain(failure) : decide(failure, end);
-        } catch (IdempotencyException | StoreException e) {
+        } catch (RuntimeException e) {
             reporter.undoFailed(run.claim, e);
             state = State.PUT_OFF;
         }
@@ -191,7 +193,7 @@ final class Undoing {
     }
 
     /** Whether a decision to undo stands in the store, or has been carried out. */
-    boolean isDecided() {
+    private boolean isDecided() {
         return state == State.DECIDED || run.completesAnUndo();
     }
 
@@ -207,9 +209,11 @@ final class Undoing {
         return state == State.MISSED_A_STEP;
     }
 
-    /** Whether the store has kept this run from undoing, so that a later run should try. */
-    boolean isPutOff() {
-        return state == State.PUT_OFF;
+    FinishersNext.Undo progress() {
+        if (isDecided()) {
+            return isComplete() ? FinishersNext.Undo.COMPLETE : FinishersNext.Undo.PENDING;
+        }
+        return state == State.PUT_OFF ? FinishersNext.Undo.PUT_OFF : FinishersNext.Undo.NONE;
     }
 
     /** What the undoing adds to the steps that the journal knows of. The failure may have come too late to undo anything. */

@@ -106,6 +106,32 @@ class FinishAndUndoTest {
     }
 
     @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            # The record   | the undo | the setback | a client waits | the finisher | an answer may go unstored
+                           | NONE     |          | true  | GOES_ON           | true
+            UNFINISHED     | NONE     | DATABASE | true  | GOES_ON           | true
+            UNFINISHED     | NONE     | OTHER    | true  | CLIENT_IS_TOLD_NO | false
+                           | NONE     | OTHER    | true  | CLIENT_IS_TOLD_NO | false
+            UNFINISHED     | NONE     | OTHER    | false | STOPS             | true
+            UNFINISHED     | PUT_OFF  | OTHER    | true  | GOES_ON_TO_UNDO   | false
+            UNFINISHED     | PENDING  | OTHER    | true  | GOES_ON           | true
+                           | COMPLETE | DATABASE | true  | STOPS             | true
+            NEEDS_OPERATOR | PENDING  | DATABASE | false | STOPS             | true
+            """)
+    void aRunEnds(
+            Standing standing,
+            FinishersNext.Undo undo,
+            Setback.Cause cause,
+            boolean hasClient,
+            FinishersNext next,
+            boolean mayGo) {
+        Setback setback = cause == null ? null : new Setback(cause, 0, false);
+
+        assertThat(FinishersNext.after(standing, undo, setback, hasClient)).isEqualTo(next);
+        assertThat(next.letsAnswerGo(false)).isEqualTo(mayGo);
+    }
+
+    @ParameterizedTest
     @CsvSource({"PT1M, PT1M, PT2M", "PT1M, PT16M, PT32M", "PT1M, PT32M, PT1H", "PT1M, PT1H, PT1H", "PT2H, PT2H, PT2H"})
     void pausesDoubleUpToAnHour(Duration finishAfter, Duration last, Duration next) {
         assertThat(FinishRule.nextPause(open(last, Note.NONE), plan(finishAfter)))

@@ -8,8 +8,8 @@ import org.springframework.util.ClassUtils;
 /** Runs the parts that were asked for. The report goes to standard output, and progress to standard error. */
 public final class Benchmark {
 
-    private static final Set<Options.Part> WARM_UP_BY_THEMSELVES =
-            Set.of(Options.Part.MICRO, Options.Part.MARIADB, Options.Part.REACTIVE, Options.Part.SIZES);
+    private static final Set<Options.Part> WARM_UP_BY_THEMSELVES = Set.of(
+            Options.Part.MICRO, Options.Part.MARIADB, Options.Part.REACTIVE, Options.Part.SIZES, Options.Part.FINISHER);
 
     private Benchmark() {}
 
@@ -58,6 +58,7 @@ public final class Benchmark {
                     case FROZEN -> throughput.frozenRedis();
                     case CROWD -> new Crowd(lab, options, report).run();
                     case LARGE -> new LargeTable(lab, options, report).run();
+                    case FINISHER -> new Finishing(lab, report).run();
                     case SIZES -> new Sizes(lab, options, report).run();
                 }
                 System.err.println(

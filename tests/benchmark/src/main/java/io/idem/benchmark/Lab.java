@@ -62,7 +62,7 @@ final class Lab implements AutoCloseable {
         apps.values().forEach(app -> app.context().close());
     }
 
-    private DatabaseServer postgres() {
+    DatabaseServer postgres() {
         if (postgres == null) {
             postgres = DatabaseServer.startPostgres(
                     "--fsync=" + (options.fsync() ? "on" : "off"),

@@ -28,7 +28,8 @@ record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, b
         FROZEN,
         CROWD,
         LARGE,
-        SIZES
+        SIZES,
+        FINISHER
     }
 
     static Options parse(String... arguments) {
