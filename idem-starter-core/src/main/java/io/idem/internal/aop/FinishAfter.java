@@ -38,9 +38,9 @@ public final class FinishAfter {
     final Map<String, HandlerRoute> routes = new ConcurrentHashMap<>();
 
     /** @throws IllegalArgumentException with the reason, if the finisher could not call the method */
-    FinishAfter(Duration pause, Signature signature, boolean handler) {
+    FinishAfter(Duration pause, Signature signature, boolean handler, String callerHeader) {
         this.pause = pause;
-        this.arguments = new StoredArguments(signature, handler);
+        this.arguments = new StoredArguments(signature, handler, callerHeader);
         if (handler && needsRequest(ResolvableType.forType(signature.returnType()))) {
             throw new IllegalArgumentException(
                     "the finisher has no HTTP request, and could not make a response of what the"

@@ -67,7 +67,11 @@ public final class Guard {
                 annotation.waitFor(), text -> Durations.checkWait("waitFor", duration("waitFor", text, placeholders)));
         this.finishAfter = ifSet(
                 annotation.finishAfter(),
-                text -> new FinishAfter(checkPause(duration("finishAfter", text, placeholders)), signature, handler));
+                text -> new FinishAfter(
+                        checkPause(duration("finishAfter", text, placeholders)),
+                        signature,
+                        handler,
+                        String.valueOf(placeholders.resolveStringValue("${idem.caller.header:}"))));
         signature.checkCanBeGuarded();
         checkKey();
     }

@@ -52,8 +52,13 @@ final class StoredArguments {
     private final List<MethodParameter> parameters;
     private final List<Type> types;
 
-    /** @throws IllegalArgumentException with the reason, if a parameter cannot be stored */
-    StoredArguments(Signature signature, boolean handler) {
+    /**
+     * Checks the parameters.
+     *
+     * @param callerHeader {@code idem.caller.header}, whose value is a secret such as an API key; empty if there is none
+     * @throws IllegalArgumentException with the reason, if a parameter cannot be stored
+     */
+    StoredArguments(Signature signature, boolean handler, String callerHeader) {
         MethodParameter[] all = new AnnotatedMethod(signature.method()).getMethodParameters();
         // The last parameter of a suspend function is Kotlin's own.
         this.parameters =
@@ -67,7 +72,9 @@ final class StoredArguments {
             boolean isModel = handler
                     && Map.class.isAssignableFrom(parameter.getParameterType())
                     && !parameter.hasParameterAnnotations();
-            if (isModel || holdsCredentials(parameter) || !isData(ResolvableType.forMethodParameter(parameter))) {
+            if (isModel
+                    || holdsCredentials(parameter, callerHeader)
+                    || !isData(ResolvableType.forMethodParameter(parameter))) {
                 throw new IllegalArgumentException("finishAfter must store the arguments, and its "
                         + parameter.getParameterType().getSimpleName()
                         + " parameter is not plain data, or holds credentials;"
@@ -81,6 +88,7 @@ final class StoredArguments {
         return type.isArray()
                 ? isData(type.getComponentType())
                 : FRAMEWORKS.stream().noneMatch(raw.getName()::startsWith)
+                        && !isCode(raw)
                         && !AutoCloseable.class.isAssignableFrom(raw)
                         && !Principal.class.isAssignableFrom(raw)
                         && ClassUtils.getAllInterfacesForClassAsSet(raw).stream()
@@ -88,7 +96,13 @@ final class StoredArguments {
                         && Stream.of(type.getGenerics()).allMatch(each -> each.toClass() == raw || isData(each));
     }
 
-    private static boolean holdsCredentials(MethodParameter parameter) {
+    /** An application's own functional interface may be implemented by plain records, so only the language's count. */
+    private static boolean isCode(Class<?> type) {
+        return type.getName().startsWith("kotlin.jvm.functions.")
+                || (type.getName().startsWith("java.") && type.isAnnotationPresent(FunctionalInterface.class));
+    }
+
+    private static boolean holdsCredentials(MethodParameter parameter, String callerHeader) {
         MergedAnnotations annotations = MergedAnnotations.from(parameter.getParameterAnnotations());
         MergedAnnotation<Annotation> header = annotations.get(HEADER);
         if (!header.isPresent()) {
@@ -98,6 +112,7 @@ final class StoredArguments {
                 ? String.valueOf(parameter.getParameterName())
                 : header.getString("name");
         return Map.class.isAssignableFrom(parameter.getParameterType())
+                || name.equalsIgnoreCase(callerHeader)
                 || CREDENTIAL_HEADERS.contains(name.toLowerCase(Locale.ROOT));
     }
 
