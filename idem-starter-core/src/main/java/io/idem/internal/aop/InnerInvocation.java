@@ -1,5 +1,6 @@
 package io.idem.internal.aop;
 
+import io.idem.internal.reflection.PrivateMember;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -7,6 +8,7 @@ import java.util.List;
 import kotlin.coroutines.Continuation;
 import kotlin.coroutines.CoroutineContext;
 import kotlin.coroutines.EmptyCoroutineContext;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.DefaultAdvisorChainFactory;
@@ -40,12 +42,27 @@ final class InnerInvocation extends ReflectiveMethodInvocation {
                 proxy, method, guard.beanClass());
         // Aspects further in look for the invocation on their thread.
         List<Object> inner = new ArrayList<>(List.of(ExposeInvocationInterceptor.INSTANCE));
+        if (proxy.isExposeProxy()) {
+            inner.add(exposing(proxy));
+        }
         inner.addAll(all.subList(all.indexOf(guard) + 1, all.size()));
         @Nullable Object[] passed = Arrays.copyOf(arguments, method.getParameterCount());
         if (KotlinDetector.isSuspendingFunction(method)) {
             passed[passed.length - 1] = NoCaller.continuation();
         }
         return new InnerInvocation(proxy, target, method, passed, guard.beanClass(), inner);
+    }
+
+    /** The method may call its own bean through {@code AopContext.currentProxy()}. */
+    private static MethodInterceptor exposing(Advised proxy) {
+        return invocation -> {
+            Object before = PrivateMember.EXPOSED_PROXY.invoke(invocation, proxy);
+            try {
+                return invocation.proceed();
+            } finally {
+                PrivateMember.EXPOSED_PROXY.invoke(invocation, before);
+            }
+        };
     }
 
     /** Spring turns a suspend function into a {@code Mono}, and takes nothing but the context from its continuation. */

@@ -102,6 +102,11 @@ public enum PrivateMember {
     KAFKA_SHARE_RECOVERER(
             "org.springframework.kafka.listener.AbstractShareKafkaMessageListenerContainer", "recordRecoverer"),
 
+    // Spring AOP.
+
+    /** Only a call of the proxy exposes the proxy, and the finisher's retry starts inside the proxy's outer advice. */
+    EXPOSED_PROXY("org.springframework.aop.framework.AopContext", "setCurrentProxy", List.of(Object.class)),
+
     // Data sources and Redis.
 
     /** idem takes its hook out of the settings of a pool that has started, when HikariCP has sealed the setter. */
@@ -195,7 +200,7 @@ public enum PrivateMember {
     }
 
     /** Calls the method. An unchecked exception of the method reaches the caller as it is. */
-    public @Nullable Object invoke(Object owner, Object... arguments) {
+    public @Nullable Object invoke(Object owner, @Nullable Object... arguments) {
         Method method = METHODS.computeIfAbsent(this, member -> methodOf(owner));
         return ReflectionUtils.invokeMethod(method, owner, arguments);
     }
