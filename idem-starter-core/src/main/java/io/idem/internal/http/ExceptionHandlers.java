@@ -76,20 +76,27 @@ public final class ExceptionHandlers {
         }
         ResponseStatus declared =
                 AnnotatedElementUtils.findMergedAnnotation(found.mapping().getHandlerMethod(), ResponseStatus.class);
-        return declared == null ? 0 : declared.code().value();
+        // A handler that builds its own response, such as Spring's for problem details, keeps the exception's status.
+        return declared == null ? statusDeclaredBy(failure) : declared.code().value();
     }
 
     /** The status of an exception that no {@code @ExceptionHandler} takes. */
     static int statusOfUnhandled(Throwable failure) {
+        int declared = statusDeclaredBy(failure);
+        if (declared != 0) {
+            return declared;
+        }
+        // A filter of Spring Security answers these with 401 or 403.
+        return TypeNames.isUnder(failure, "org.springframework.security.") ? 403 : 500;
+    }
+
+    /** Zero if the exception has no status of its own. */
+    private static int statusDeclaredBy(Throwable failure) {
         if (failure instanceof ErrorResponse error) {
             return error.getStatusCode().value();
         }
         ResponseStatus declared = AnnotatedElementUtils.findMergedAnnotation(failure.getClass(), ResponseStatus.class);
-        if (declared != null) {
-            return declared.code().value();
-        }
-        // A filter of Spring Security answers these with 401 or 403.
-        return TypeNames.isUnder(failure, "org.springframework.security.") ? 403 : 500;
+        return declared == null ? 0 : declared.code().value();
     }
 
     private record Found(Supplier<Object> bean, ExceptionHandlerMappingInfo mapping) {
