@@ -32,6 +32,7 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
 
 /** What a call costs in round trips, threads and Redis's memory. Each handler makes one statement of its own. */
@@ -106,6 +107,19 @@ class CostTest {
         assertThat(cost(node, withToken, "201 replay")).isEqualTo(new Cost(0, 0, 0, 1, 0));
     }
 
+    /** The finisher is switched off on these nodes, because its look for due calls would be counted. */
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRES", "MARIADB", "REDIS", "BOTH"})
+    void finishAfterAddsNothingToACallWithoutSteps(Setup setup) {
+        Node node = node(setup);
+        for (String path : List.of("/transactional", "/leased")) {
+            await().pollInSameThread()
+                    .pollDelay(Duration.ZERO)
+                    .untilAsserted(() -> assertThat(cost(node, order(node, path + "/finished"), "201"))
+                            .isEqualTo(cost(node, order(node, path), "201")));
+        }
+    }
+
     @Test
     void aThreadThatARequestStartsWouldBeSeen() throws IOException {
         Node node = node(Setup.REDIS);
@@ -168,6 +182,7 @@ class CostTest {
                     .with(redis.properties())
                     .with("idem.redis.key-prefix", "idem:")
                     .with("idem.lease", "36s")
+                    .with("idem.finish.enabled", "false")
                     .with("idem.jdbc.purge-interval", "0s")
                     .start(Shop.class, SqlCounter.class, ThreadCounter.class);
             // A listing waits for the index, and the first call sends Redis the scripts.
@@ -241,6 +256,19 @@ class CostTest {
         @Idempotent
         ResponseEntity<Receipt> leased() {
             Pause.point("cost");
+            return place();
+        }
+
+        @PostMapping("/transactional/finished")
+        @Idempotent(finishAfter = "1m")
+        @Transactional
+        ResponseEntity<Receipt> transactionalWithFinisher(@RequestBody Map<String, String> order) {
+            return place();
+        }
+
+        @PostMapping("/leased/finished")
+        @Idempotent(finishAfter = "1m")
+        ResponseEntity<Receipt> leasedWithFinisher(@RequestBody Map<String, String> order) {
             return place();
         }
 

@@ -9,6 +9,9 @@ import io.idem.IdempotencyException.KeyReused;
 import io.idem.IdempotencyRecords;
 import io.idem.Idempotent;
 import io.idem.KeySource;
+import io.idem.internal.finish.Invocation;
+import io.idem.internal.journal.StepResults;
+import io.idem.spi.Bytes;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
 import io.idem.tests.support.Reply;
@@ -16,6 +19,7 @@ import io.idem.tests.support.Request;
 import io.idem.tests.support.Setup;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,9 +27,11 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.http.HttpStatus;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
 
 /** Formats 1 and 2, in fixed examples. Every release must pass this as it stands: add examples, and never change one. */
 class StoredFormatTest {
@@ -150,6 +156,38 @@ class StoredFormatTest {
     }
 
     @Test
+    void anInvocationForTheFinisherHasTheSameBytesAsEver() {
+        Bytes stored = Bytes.of(hex("490000000a73686f702e6f7264657200000002010200000003e88cb600000004616e6e61ffffffff"
+                + "000000036b2d310000000103000000065622746561220000000130"));
+        List<Bytes> arguments = List.of(Bytes.of("V\"tea\"".getBytes(UTF_8)), Bytes.of(hex("30")));
+        Invocation invocation = new Invocation(
+                "shop.order", Bytes.of(hex("0102")), "茶", "anna", null, "k-1", Bytes.of(hex("03")), arguments);
+
+        assertThat(Invocation.from(stored)).isEqualTo(invocation);
+        assertThat(invocation.toBytes()).isEqualTo(stored);
+    }
+
+    @Test
+    void aStoredStepWithARandomKeyIsUndoneUnderTheSameKeyAsEver() {
+        try (Node node = Node.on(Setup.H2).with("idem.namespace", "shop").start(ShopWithUndo.class)) {
+            String mark = "64dfd3d442233b499699baeb1511eb25de94077a75a5c63edd648c4bba1ffa9e";
+            String step = "2b09bc09087251111a6858352904f1704e7c4d7424aca3a587b46f196dd93e6c";
+            String keyAndResult =
+                    "4b30623965326634632d376431612d346335382d396133362d356538663164326333623461" + "562273746f72656422";
+            insert(node, 1, step, FINGERPRINT, "63", keyAndResult);
+            insert(node, 1, mark, FINGERPRINT, AUDIENCE, "4d01000000010006636861726765");
+            node.bean(JdbcTemplate.class)
+                    .update("UPDATE idem_record SET state = 'running' WHERE id = ?", (Object) hex(mark));
+
+            order(node).header("Authorization", "Bearer one").send().is("410");
+
+            assertThat(ShopWithUndo.seen).containsExactly(KEY, "stored", "37caf2f7-8687-49f6-877f-9219c6a87c90");
+            assertThat(StepResults.withKey(KEY, Bytes.of(hex("562273746f72656422"))))
+                    .isEqualTo(Bytes.of(hex(keyAndResult)));
+        }
+    }
+
+    @Test
     void aRecordOfALaterFormatIsNotGuessedAt() {
         try (Node node = start(Setup.H2)) {
             insert(node, 3, ID, FINGERPRINT, AUDIENCE, RESPONSE);
@@ -231,6 +269,27 @@ class StoredFormatTest {
         @Idempotent
         String order() {
             return idempotency.step("charge", String.class).run(key -> "charged again");
+        }
+    }
+
+    @RestController
+    static class ShopWithUndo {
+
+        /** The step's key, and then the result and the key that its undo has got. */
+        static final List<String> seen = new CopyOnWriteArrayList<>();
+
+        @Autowired
+        private Idempotency idempotency;
+
+        @PostMapping("/orders/{number}")
+        @Idempotent
+        String order() {
+            idempotency
+                    .step("charge", String.class)
+                    .undoFor(ResponseStatusException.class, (key, made) -> seen.addAll(List.of(made, key)))
+                    .run(key -> "charged again");
+            seen.add(idempotency.stepKey("charge"));
+            throw new ResponseStatusException(HttpStatus.GONE);
         }
     }
 

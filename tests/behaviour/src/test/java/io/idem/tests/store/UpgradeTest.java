@@ -36,8 +36,8 @@ class UpgradeTest {
     void besideTheLastReleaseEachOpensWhatTheOtherHasWrittenAndNoCallRunsTwice(Setup setup) throws IOException {
         Map<String, String> stores = setup.fresh();
         stores.put("idem.lease", "2s");
-        try (Remote old = Remote.startReleased("0.2.0", stores, Payments.class);
-                Rig rig = Rig.start(Node.on(stores), Payments.class)) {
+        try (Remote old = Remote.startReleased("0.2.0", stores, Payments.class, Orders.Before.class);
+                Rig rig = Rig.start(Node.on(stores), Payments.class, Orders.After.class)) {
             assertThat(old.ask("/version")).isEqualTo("0.2.0");
             for (String path : PATHS) {
                 replayBothWays(old, rig, path);
@@ -48,6 +48,8 @@ class UpgradeTest {
             eachGoesOnAfterTheOthersSteps(old, rig);
             anOperatorsResumeKeepsTheOldNodesSteps(old, rig);
             theOldNodeRefusesWhatItWouldMisread(old, rig);
+            theOldNodeGoesOnWithACallThatWaitsForTheFinisher(old, rig);
+            theOldNodeRefusesACallThatIsHeldOrBeingUndone(old, rig);
             itsCrashedCallIsSettled(old, rig);
         }
     }
@@ -138,6 +140,30 @@ class UpgradeTest {
         send(rig.post("/payments", key), "book").is("409 outcome-unknown");
         old.post("/payments", key).header("Plan", "book").send().is("503 store-unavailable");
         assertThat(rig.rows(key)).isZero();
+    }
+
+    private static void theOldNodeGoesOnWithACallThatWaitsForTheFinisher(Remote old, Rig rig) {
+        String key = Keys.fresh();
+        send(rig.post("/shop/orders", key), "fail").is("500");
+
+        Reply booked = send(old.post("/shop/orders", key), "book").is("200");
+
+        assertThat(booked.text()).isEqualTo("charged by the new node");
+        send(rig.post("/shop/orders", key), "book").replays(booked);
+    }
+
+    /** It would book with a charge that is being refunded. */
+    private static void theOldNodeRefusesACallThatIsHeldOrBeingUndone(Remote old, Rig rig) {
+        String held = Keys.fresh();
+        send(rig.post("/shop/orders", held), "fail").is("500");
+        assertThat(rig.records().hold(rig.records().find("order", held, null).orElseThrow()))
+                .isTrue();
+        String undoing = Keys.fresh();
+        send(rig.post("/shop/orders", undoing), "undo").is("500");
+
+        for (String key : List.of(held, undoing)) {
+            old.post("/shop/orders", key).header("Plan", "book").send().is("503 store-unavailable");
+        }
     }
 
     private static Reply send(Request request, String plan) {
