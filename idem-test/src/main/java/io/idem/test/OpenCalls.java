@@ -25,10 +25,9 @@ record OpenCalls(ApplicationContext context) {
 
     /** The finisher's own threads may have been quicker. The call is then theirs, and this waits for its end. */
     void finishNow(List<Trial.Call> calls) {
-        for (Trial.Call call : calls) {
-            requireFinisher()
-                    .retryNow((SearchableStore) call.store(), call.id())
-                    .ifPresent(Runnable::run);
+        Finisher finisher = requireFinisher();
+        for (SearchableStore store : finisher.stores()) {
+            calls.forEach(call -> finisher.retryNow(store, call.id()).ifPresent(Runnable::run));
         }
         awaitRest(calls);
     }
