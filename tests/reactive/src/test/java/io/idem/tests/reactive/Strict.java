@@ -45,7 +45,10 @@ public final class Strict implements AfterEachCallback, AfterAllCallback {
         // own jar as it connects.
         boolean librarysLock = frames.stream().anyMatch(frame -> frame.contains("ReentrantLock.lock("))
                 && stack.stream().limit(2).noneMatch(frame -> frame.startsWith("io.idem."));
-        if (!librarysLock && !stack.get(0).startsWith("org.mariadb.r2dbc.")) {
+        // Kotlin's libraries read their own jars once, in the first suspend function that is called.
+        boolean kotlinsJar = method.getClassName().equals("java.io.RandomAccessFile")
+                && stack.get(0).startsWith("kotlin");
+        if (!librarysLock && !kotlinsJar && !stack.get(0).startsWith("org.mariadb.r2dbc.")) {
             blockings.add(method + " on " + Thread.currentThread().getName() + " at " + stack);
         }
     }
