@@ -207,6 +207,7 @@
                 <include>**/bank/*.java</include>
                 <include>**/support/*.java</include>
                 <include>**/store/StoredFormatTest.java</include>
+                <include>**/finishing/FinishedHandlersTest.java</include>
               </testIncludes>
               <testExcludes>
                 <exclude>**/TwoNodesTest.java</exclude>
