@@ -52,7 +52,7 @@ class SimulationTest {
     /** Nothing outside a node can tell a crash after one point from a crash before the next. */
     @Test
     void everyPairOfCrashesInARunAndItsRetry() {
-        STARTS.parallelStream().forEach(start -> {
+        STARTS.parallelStream().filter(Start::isTriedInPairs).forEach(start -> {
             for (int first = start.pointsOfRunAfter(List.of()); first > 0; first--) {
                 Move crash = send(first, Fault.CRASH_AFTER);
                 for (int second = start.pointsOfRunAfter(List.of(Map.of(first, Fault.CRASH_AFTER)));
@@ -71,20 +71,22 @@ class SimulationTest {
      */
     @Test
     void everyPairOfPausesAroundANo() {
-        STARTS.parallelStream().filter(Start::soldOut).forEach(start -> {
-            for (int first = start.pointsOfRunAfter(List.of()); first > 0; first--) {
-                for (int second = 1; second <= POINTS_UNTIL_TAKE_OVER; second++) {
-                    check(
-                            start,
-                            send(first, Fault.FREEZE_BEFORE),
-                            Move.Plain.WAIT_FOR_LEASES,
-                            start.retry(Map.of(second, Fault.STALL_BEFORE)),
-                            new Move.Wake(0),
-                            Move.Plain.RESTOCK,
-                            new Move.Wake(0));
-                }
-            }
-        });
+        STARTS.parallelStream()
+                .filter(start -> start.soldOut() && start.isTriedInPairs())
+                .forEach(start -> {
+                    for (int first = start.pointsOfRunAfter(List.of()); first > 0; first--) {
+                        for (int second = 1; second <= POINTS_UNTIL_TAKE_OVER; second++) {
+                            check(
+                                    start,
+                                    send(first, Fault.FREEZE_BEFORE),
+                                    Move.Plain.WAIT_FOR_LEASES,
+                                    start.retry(Map.of(second, Fault.STALL_BEFORE)),
+                                    new Move.Wake(0),
+                                    Move.Plain.RESTOCK,
+                                    new Move.Wake(0));
+                        }
+                    }
+                });
         System.out.println(played + " histories with two pauses");
     }
 
@@ -121,6 +123,14 @@ class SimulationTest {
 
     /** How a history begins. */
     private record Start(Scenario scenario, boolean soldOut) {
+
+        /** Pairs grow with the square of a run's length, so the long runs have one table and Redis. The seeds cover the rest. */
+        boolean isTriedInPairs() {
+            boolean isLong = scenario.hasFinishAfter() || scenario.program().undoes();
+            return !isLong
+                    || scenario.stores() == Stores.TABLE_WITH_RESERVATIONS
+                    || scenario.stores() == Stores.REDIS_ALONE;
+        }
 
         /** Where there is a finisher, no client retries. */
         Move retry(Map<Integer, Fault> faults) {
