@@ -20,7 +20,7 @@ import org.springframework.util.unit.DataSize;
  * @param contentWindow How long the same content from the same caller counts as a repeat.
  * @param lease How long a call may be silent before it is in doubt. It is renewed every third of this.
  * @param lockWait How long a call waits for its resource lock.
- * @param unattendedTime How long a reactive call goes on after its caller has left. It is then cancelled, and in doubt.
+ * @param unattendedTime How long a reactive call goes on after its caller has left, or under the finisher. It is then cancelled, and in doubt.
  * @param maxResultSize Largest result that is kept for replays.
  * @param operations Settings by operation name, which win over the annotation.
  */

@@ -8,6 +8,7 @@ import io.idem.spi.SearchableStore;
 import io.idem.spi.StoredRecord;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.Assert;
@@ -27,7 +28,11 @@ record OpenCalls(ApplicationContext context) {
     void finishNow(List<Trial.Call> calls) {
         Finisher finisher = requireFinisher();
         for (SearchableStore store : finisher.stores()) {
-            calls.forEach(call -> finisher.retryNow(store, call.id()).ifPresent(Runnable::run));
+            // Like the real finisher, on a thread that has neither the test's mock request nor its signed-in user.
+            calls.forEach(call -> finisher.retryNow(store, call.id())
+                    .ifPresent(retry -> CompletableFuture.runAsync(
+                                    retry, task -> new Thread(null, task, "idem-test-finisher", 0, false).start())
+                            .join()));
         }
         awaitRest(calls);
     }

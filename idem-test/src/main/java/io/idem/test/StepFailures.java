@@ -83,7 +83,8 @@ public final class StepFailures {
         Trial clean = run(null);
         if (clean.points().isEmpty()) {
             throw new AssertionError(
-                    "The call has run no step. If its method is reactive, end the call with block().", clean.failure);
+                    "The call has run no step. Check that its request is valid and reaches the method. If the method is reactive, end the call with block().",
+                    clean.failure);
         }
         AssertionError broken = failureOf(check, clean, NO_FAILURE, "The check has failed " + NO_FAILURE);
         if (broken != null) {

@@ -104,6 +104,8 @@ class Checkout {
         private final List<String> orders = new CopyOnWriteArrayList<>();
         private final Set<String> soldOut = ConcurrentHashMap.newKeySet();
 
+        volatile Thread lastBookedOn;
+
         String send(String what, String order, String key) {
             requests.add(new Sent(what, order, key));
             return key;
@@ -118,6 +120,7 @@ class Checkout {
                 throw new SoldOut();
             }
             orders.add(order);
+            lastBookedOn = Thread.currentThread();
         }
 
         int orders(String order) {

@@ -87,6 +87,7 @@ class StepFailuresTest {
 
         assertThat(orders.remove("before step 'charge'")).isZero();
         assertThat(orders.values()).hasSize(6).containsOnly(1);
+        assertThat(books.lastBookedOn).as("a thread without the test's request").isNotSameAs(Thread.currentThread());
     }
 
     @ParameterizedTest

@@ -99,11 +99,14 @@ public final class FinishableMethods implements Finishable {
         });
     }
 
-    /** A method may have been renamed. Its name counts only where several methods are one operation. */
+    /** Several methods may be one operation, so the method's name must match too. The bean's counts if that leaves several. */
     private FinishableMethod methodOf(String operation, Invocation invocation) throws CannotRetry {
         List<FinishableMethod> all = methods.stream()
                 .filter(method ->
                         method.operations().stream().map(Label::readable).anyMatch(operation::equals))
+                .filter(method -> invocation
+                        .method()
+                        .endsWith("." + method.guard().signature.method().getName()))
                 .toList();
         return all.stream()
                 .filter(method -> all.size() == 1 || method.name().equals(invocation.method()))

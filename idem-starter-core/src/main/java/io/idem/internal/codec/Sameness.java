@@ -39,8 +39,12 @@ final class Sameness {
 
         private static final long serialVersionUID = 1;
 
-        Differs(@Nullable Object original, @Nullable Object copy) {
-            super("a " + classOf(original) + " in it would come back as another " + classOf(copy));
+        Differs(@Nullable Object original, @Nullable Object copy, @Nullable Field field) {
+            super("a " + classOf(original) + " in "
+                    + (field == null
+                            ? "it"
+                            : "the field " + field.getDeclaringClass().getSimpleName() + "." + field.getName())
+                    + " would come back as " + (copy == null ? "null" : "another " + classOf(copy)));
         }
 
         private static String classOf(@Nullable Object value) {
@@ -81,6 +85,7 @@ final class Sameness {
     private final Set<Object> path = Collections.newSetFromMap(new IdentityHashMap<>());
     private @Nullable Object differing;
     private @Nullable Object differingCopy;
+    private @Nullable Field differingField;
 
     private Sameness(Fields compared) {
         this.compared = compared;
@@ -97,7 +102,7 @@ final class Sameness {
 
     private void check(Object original, @Nullable Object copy) throws Differs {
         if (!same(original, copy)) {
-            throw new Differs(differing, differingCopy);
+            throw new Differs(differing, differingCopy, differingField);
         }
     }
 
@@ -167,9 +172,13 @@ final class Sameness {
     }
 
     private boolean sameFields(List<Field> fields, Object original, Object copy) {
-        return fields.stream()
-                .allMatch(field ->
-                        same(ReflectionUtils.getField(field, original), ReflectionUtils.getField(field, copy)));
+        for (Field field : fields) {
+            if (!same(ReflectionUtils.getField(field, original), ReflectionUtils.getField(field, copy))) {
+                differingField = differingField == null ? field : differingField;
+                return false;
+            }
+        }
+        return true;
     }
 
     private static boolean isContainer(Class<?> type) {

@@ -147,7 +147,11 @@ public final class StoredValues {
                 return json.decodeWithClasses(encoded, type);
             }
         } catch (IOException | RuntimeException e) {
-            log.warn("A result of '{}' cannot be read back as {}: {}", operation, type.getTypeName(), e.getClass());
+            log.warn(
+                    "A stored value of '{}' cannot be read back as {}: {}",
+                    operation,
+                    type.getTypeName(),
+                    e.getClass());
         }
         throw new ResultNotKept();
     }

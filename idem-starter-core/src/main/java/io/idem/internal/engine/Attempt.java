@@ -390,7 +390,7 @@ public final class Attempt implements WorkPhases {
         if (hold == null) {
             Obstacle obstacle = obstacle();
             if (obstacle == null || obstacle.verdict() == Verdict.KEY_REUSED) {
-                run.leavesNoRecord();
+                run.asNested.leavesNoRecord();
             }
             // The attempt may have taken an earlier run's mark over before it was refused.
             return CompletableFuture.runAsync(() -> run.journal().end(null, false), Runnable::run);

@@ -16,6 +16,7 @@ import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.CallEnd;
 import io.idem.internal.rules.Declared;
 import io.idem.internal.rules.Ending;
+import io.idem.internal.rules.Failures;
 import io.idem.internal.rules.Fate;
 import io.idem.internal.rules.FinishPlan;
 import io.idem.internal.rules.MethodEnd;
@@ -37,7 +38,6 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
 import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +58,9 @@ final class CallRun extends Run implements StepHost {
     /** What the finisher has read of the call, if this is the finisher's run. */
     final @Nullable KnownCall seenByFinisher;
 
+    /** This call as the call around it sees it, if there is one. */
+    final Milestones.NestedCall asNested = new Milestones.NestedCall();
+
     private final Milestones milestones = new Milestones();
     private final Options options;
     private final Journal journal;
@@ -71,9 +74,6 @@ final class CallRun extends Run implements StepHost {
     private volatile boolean onlyStepsStand;
     private volatile @Nullable Throwable callersFailure;
     private volatile @Nullable IdempotencyException refusalInPlaceOfAnswer;
-
-    /** False once it is known that the call leaves no record, so that it is no point of no return for a call around it. */
-    private final AtomicBoolean stays = new AtomicBoolean(true);
 
     CallRun(Engine engine, GuardedCall call, Claim claim) {
         super(
@@ -92,7 +92,7 @@ final class CallRun extends Run implements StepHost {
         this.undoing = new Undoing(this, engine.reporter);
         Frame outer = calls.top();
         if (outer != null) {
-            StepHost.at(outer).milestones().add(new Milestones.NestedCall(stays::get));
+            StepHost.at(outer).milestones().add(asNested);
             if (!outer.run().mayAct()) {
                 forbidActing();
             }
@@ -155,13 +155,14 @@ final class CallRun extends Run implements StepHost {
         return outcome.failure() != null ? outcome.failure() : callersFailure;
     }
 
-    boolean hasStepInDoubt() {
-        return milestones.inOrder().stream()
-                .anyMatch(each -> each instanceof Milestones.Unfinished step && journal.stands(step.step()));
-    }
-
-    void leavesNoRecord() {
-        stays.set(false);
+    /** Whether the failure is, or was caused by, that of a step in doubt. A method may also catch such a failure, and go on. */
+    boolean comesFromStepInDoubt(@Nullable Throwable failure) {
+        return failure != null
+                && milestones.inOrder().stream()
+                        .anyMatch(each -> each instanceof Milestones.Unfinished step
+                                && step.failure() != null
+                                && Failures.isCausedBy(failure, step.failure())
+                                && journal.stands(step.step()));
     }
 
     void withholdAnswer() {

@@ -38,10 +38,12 @@ record Rescheduling(CallRun run, @Nullable FinishersNext next) {
         Throwable failure = run.failureOf(last);
         // A success whose commit has failed is no answer, and its status is not the one that the client gets.
         boolean isVoid = failure != null && last.failure() == null;
+        // By naming an exception in undoFor, the application has said that it is a no.
+        Setback.Cause cause = run.undoing.isAskedFor(failure)
+                ? Setback.Cause.OTHER
+                : Setback.Cause.of(failure, run.hasBegunWork(), run.comesFromStepInDoubt(failure));
         return new Setback(
-                Setback.Cause.of(failure, run.hasBegunWork(), run.hasStepInDoubt()),
-                isVoid ? 0 : last.status(),
-                !isVoid && last.ending().isAnswer());
+                cause, isVoid ? 0 : last.status(), !isVoid && last.ending().isAnswer());
     }
 
     /** Called with whether the store has taken the write that the finisher goes by. */
@@ -51,8 +53,11 @@ record Rescheduling(CallRun run, @Nullable FinishersNext next) {
         }
     }
 
-    /** Reports what the finisher's own run has come to. */
+    /** Reports a call that the finisher has completed, or that it will not come back to. */
     void report(Reporter reporter, boolean isDone, boolean isOpen) {
+        if (isOpen && next == FinishersNext.CLIENT_IS_TOLD_NO && run.journal().hasMark()) {
+            reporter.toldNoWithStepsStanding(run.claim);
+        }
         if (!run.journal().schedule.isFinishers()) {
             return;
         }

@@ -35,24 +35,29 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
      */
     CompletableFuture<?> start(CompletableFuture<Void> callerMayGoOn) {
         Transaction transaction = run.transaction();
-        boolean undoes = run.undoing.isAskedFor(run.failureOf(first));
-        if (undoes && transaction != null && !transaction.root().outcome.isDone()) {
+        if (!run.undoing.isAskedFor(run.failureOf(first))) {
             callerMayGoOn.complete(null);
-            // The record must be settled whatever has become of the undo, or its lease would be renewed for ever.
-            return undoAfter(transaction.root())
-                    .handle((none, failure) -> failure)
-                    .thenCompose(failure -> {
-                        if (failure != null) {
-                            reporter.undoFailed(run.claim, failure);
-                        }
-                        return settle();
-                    });
+            return settle();
         }
-        return (undoes ? undo() : CompletableFuture.completedFuture(null)).thenCompose(none -> {
+        if (transaction == null || transaction.root().outcome.isDone()) {
+            return settleAfter(run.undoing.afterNestedCalls().thenCompose(none -> undo()), callerMayGoOn);
+        }
+        callerMayGoOn.complete(null);
+        CompletableFuture<Void> undone = new CompletableFuture<>();
+        run.asNested.undoesAfter(transaction.root().outcome, undone);
+        return settleAfter(undoAfter(transaction.root()), undone);
+    }
+
+    /** The record must be settled whatever becomes of the undo, or its lease would be renewed for ever. */
+    private CompletableFuture<?> settleAfter(CompletableFuture<?> undo, CompletableFuture<Void> whenBegun) {
+        return undo.handle((none, failure) -> failure).thenCompose(failure -> {
             try {
+                if (failure != null) {
+                    reporter.undoFailed(run.claim, failure);
+                }
                 return settle();
             } finally {
-                callerMayGoOn.complete(null);
+                whenBegun.complete(null);
             }
         });
     }
@@ -68,7 +73,7 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
     /** The same in a caller's transaction, whose locks and unknown end an undo must not act under. */
     private CompletableFuture<?> undoAfter(Transaction callers) {
         callers.remember(StoredRecord.running(run.claim, Instant.EPOCH, Instant.EPOCH));
-        return callers.ended.thenCompose(none -> {
+        return callers.ended.thenCompose(none -> run.undoing.afterNestedCalls()).thenCompose(none -> {
             AtomicReference<CompletableFuture<?>> undone = new AtomicReference<>();
             callers.runAfterEnd(() -> undone.set(undo()));
             return undone.get();
@@ -147,7 +152,7 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         if (fate == Fate.DONE && run.hasBegunWork()) {
             run.journal().methodHasAnswered();
         } else if (fate == Fate.FREED) {
-            run.leavesNoRecord();
+            run.asNested.leavesNoRecord();
         }
         // After a commit that got no answer, the mark must speak for a record that may not be there.
         boolean recordMayBeGone = fate == Fate.DONE && transaction == TransactionEnd.COMMIT_LOST_WITH_RECORD;

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +62,15 @@ final class Undoing {
                 || (failure != null
                         && passedSteps().stream()
                                 .anyMatch(step -> undoOf(step, failure).isPresent()));
+    }
+
+    /** Completes when the nested calls have undone their own steps, which come after this call's. It never fails. */
+    CompletableFuture<?> afterNestedCalls() {
+        return CompletableFuture.allOf(run.milestones().inOrder().stream()
+                        .flatMap(each ->
+                                each instanceof Milestones.NestedCall call ? Stream.of(call.undone()) : Stream.empty())
+                        .toArray(CompletableFuture<?>[]::new))
+                .exceptionally(reportedThere -> null);
     }
 
     /**
@@ -131,7 +141,7 @@ final class Undoing {
 
     private boolean stands(Milestones.Milestone milestone) {
         if (milestone instanceof Milestones.NestedCall call) {
-            return call.stays().getAsBoolean();
+            return call.stays();
         }
         return !(milestone instanceof Milestones.Unfinished step)
                 || run.journal().stands(step.step());

@@ -8,7 +8,7 @@ import java.util.Set;
 /** This node's methods with {@code finishAfter}. */
 public interface Finishable {
 
-    /** This node cannot retry the call, and trying later would not help. */
+    /** This node cannot retry the call, however often it tries. */
     final class CannotRetry extends Exception {
 
         private static final long serialVersionUID = 1;

@@ -89,52 +89,63 @@ public record Finisher(
             }
             return Optional.empty();
         }
-        try {
-            return switch (rule.moveOn(call.planned())) {
-                case RETRY -> Optional.of(prepare(store, call));
-                case GIVE_UP -> throw new Finishable.CannotRetry("it has been open for idem.finish.give-up-after");
-                case LEAVE -> {
-                    var unused = reschedule(store, call, null);
-                    yield Optional.empty();
-                }
-            };
-        } catch (Finishable.CannotRetry e) {
-            giveUp(store, call, String.valueOf(e.getMessage()));
-            return Optional.empty();
+        switch (rule.moveOn(call.planned())) {
+            case RETRY -> {
+                return prepare(store, call);
+            }
+            case GIVE_UP -> giveUp(store, call, "it has been open for idem.finish.give-up-after");
+            case LEAVE -> reschedule(store, call, null);
         }
+        return Optional.empty();
     }
 
-    private Runnable prepare(SearchableStore store, KnownCall call) throws Finishable.CannotRetry {
+    private Optional<Runnable> prepare(SearchableStore store, KnownCall call) {
         FinishPlan plan = Objects.requireNonNull(Note.of(call.planned()).plan());
         Finishing.Now now = new Finishing.Now(call, plan, FinishRule.nextPause(call.planned(), plan));
-        Body retry = methods.retryOf(now, store);
-        return () -> {
-            try {
-                retry.run();
-            } catch (Throwable failure) {
-                afterFailure(store, now, failure);
+        try {
+            Body retry = methods.retryOf(now, store);
+            return Optional.of(() -> run(retry, store, now));
+        } catch (Finishable.CannotRetry e) {
+            if (FinishRule.waitsForAnotherNode(plan, now.nextPause())) {
+                reschedule(store, call, now.nextPause());
+            } else {
+                giveUp(store, call, String.valueOf(e.getMessage()));
             }
-        };
+        } catch (RuntimeException e) {
+            afterFailure(store, now, e);
+        }
+        return Optional.empty();
+    }
+
+    private void run(Body retry, SearchableStore store, Finishing.Now now) {
+        try {
+            retry.run();
+        } catch (Throwable failure) {
+            afterFailure(store, now, failure);
+        }
     }
 
     /** A run that has taken the call over has said what comes next. One that has not must not be repeated at once. */
     private void afterFailure(SearchableStore store, Finishing.Now tried, Throwable failure) {
         KnownCall seen = tried.seen();
-        if (failure instanceof IdempotencyException) {
-            log.debug("The finisher's retry of record {} was refused", seen.id().hex(), failure);
+        KnownCall call =
+                read(store, seen.id()).filter(again -> !again.shown().isDone()).orElse(null);
+        // A call that is gone has been undone, and its method's exception is no news.
+        if (call == null || failure instanceof IdempotencyException) {
+            log.debug(
+                    "The finisher's retry of record {} has ended with an exception",
+                    seen.id().hex(),
+                    failure);
         } else {
             log.warn("The finisher's retry of record {} has failed", seen.id().hex(), failure);
         }
-        KnownCall call = read(store, seen.id())
-                .filter(again -> !again.shown().isDone() && again.hasOwnersOf(seen))
-                .orElse(null);
-        if (call == null) {
+        if (call == null || !call.hasOwnersOf(seen)) {
             return;
         }
         if (failure instanceof IdempotencyException.OutcomeUnknown) {
             giveUp(store, call, "it is in doubt, and its method has no 'recover' or RERUN that would let a retry in");
         } else {
-            var unused = reschedule(store, call, tried.nextPause());
+            reschedule(store, call, tried.nextPause());
         }
     }
 

@@ -67,17 +67,19 @@ public final class ExceptionHandlers {
                 .orElse(Ending.Handler.NONE);
     }
 
-    /** The status that a client would get for the failure, as far as that can be told without a request. Zero if it cannot. */
+    /**
+     * The status that a client would get for the failure, as far as that can be told without a request. Where it cannot, this
+     * is 500, so that the finisher goes on. That tells no client anything.
+     */
     int expectedStatus(@Nullable HandlerMethod handler, Throwable failure) {
-        Found found =
-                candidates(handler, failure, List.of(MediaType.ALL)).findFirst().orElse(null);
-        if (found == null || !found.takes(failure, type -> !CATCH_ALL.contains(type))) {
-            return statusOfUnhandled(failure);
-        }
-        ResponseStatus declared =
-                AnnotatedElementUtils.findMergedAnnotation(found.mapping().getHandlerMethod(), ResponseStatus.class);
+        ResponseStatus declared = candidates(handler, failure, List.of(MediaType.ALL))
+                .findFirst()
+                .filter(found -> found.takes(failure, type -> !CATCH_ALL.contains(type)))
+                .map(found -> AnnotatedElementUtils.findMergedAnnotation(
+                        found.mapping().getHandlerMethod(), ResponseStatus.class))
+                .orElse(null);
         // A handler that builds its own response, such as Spring's for problem details, keeps the exception's status.
-        return declared == null ? statusDeclaredBy(failure) : declared.code().value();
+        return declared == null ? statusOfUnhandled(failure) : declared.code().value();
     }
 
     /** The status of an exception that no {@code @ExceptionHandler} takes. */

@@ -79,12 +79,15 @@ public final class Reporter implements CallListener {
     }
 
     public void refusedInDoubt(String operation, String id) {
-        log.warn("A repeat of '{}' was refused: record {} is in doubt. Settle, resume or free it.", operation, id);
+        log.warn(
+                "A repeat of '{}' was refused: record {} is in doubt, or an operator holds it. Unless it is held, settle, resume or free it.",
+                operation,
+                id);
     }
 
     public void stepBlocks(String step, String id) {
         log.warn(
-                "A retry cannot go on after the step '{}': record {} is in doubt, or has no result that can be read."
+                "A retry cannot go on after the step '{}': record {} is in doubt, or has no result that can be read as its class is now."
                         + " Settle it with its result, or free it if it took no effect.",
                 step,
                 id);
@@ -99,6 +102,13 @@ public final class Reporter implements CallListener {
                         .toString()),
                 claim.id().hex(),
                 hasFinisher ? "the finisher or a client's retry" : "a client's retry");
+    }
+
+    public void toldNoWithStepsStanding(Claim claim) {
+        log.warn(
+                "A call of '{}' was refused after a step or another effect, so the finisher will not book it, and no undoFor has taken that effect back. Record {} waits for a client's retry or an operator.",
+                claim.label().operation(),
+                claim.id().hex());
     }
 
     public void finished(Claim claim) {
@@ -182,6 +192,15 @@ public final class Reporter implements CallListener {
                     + Objects.requireNonNullElse(type.getCanonicalName(), type.getName()) + ".class) to the step.";
         }
         inDoubt(claim, mayHaveLeft(effects), advice);
+    }
+
+    public void undoLeftInDoubt(Claim claim, boolean reruns) {
+        inDoubt(
+                claim,
+                "has failed, and may have taken its step back all the same",
+                reruns
+                        ? "The call's next run sends the undo again with the same key, until the step's rerun window closes."
+                        : "Its step has no RERUN, so look at the other service, and then settle or free this record.");
     }
 
     public void lostSteps(Claim claim, List<String> steps) {

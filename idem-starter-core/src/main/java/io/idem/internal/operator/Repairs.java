@@ -4,7 +4,7 @@ import io.idem.internal.hold.FreedKeys;
 import io.idem.internal.hold.Lifetimes;
 import io.idem.internal.journal.KnownCall;
 import io.idem.internal.journal.Salts;
-import io.idem.internal.journal.StepResults;
+import io.idem.internal.journal.StepResult;
 import io.idem.internal.rules.FinishPlan;
 import io.idem.internal.rules.FinishRule;
 import io.idem.internal.rules.Note;
@@ -157,7 +157,13 @@ public record Repairs(Duration lease, Duration retention) {
         StoredRecord before = call.record();
         Bytes kept = result == null && before != null && before.isDone()
                 ? before.result()
-                : StepResults.withKey(call.isStep() && before != null ? StepResults.randomKeyOf(before) : null, result);
+                : new StepResult(
+                                call.isStep() && before != null
+                                        ? StepResult.of(before).randomKey()
+                                        : null,
+                                null,
+                                result)
+                        .toBytes();
         boolean completed = store.complete(record, kept);
         if (completed && seized.mark() != null) {
             closeMark(store, call, seized.mark());

@@ -68,9 +68,10 @@ public record ReactiveEngine(Engine engine, StepRunner steps, Workers workers, S
     /** The finisher's retry. It is no client's call, so no listener hears of it. */
     public Mono<Engine.Answer> finish(String operation, GuardedCall call, ReactiveReturnType returnType) {
         return shielded(
-                workers.call(null, () -> engine.attemptsAt(operation, call))
-                        .flatMap(attempts -> new Tries(attempts, returnType, workers, shield).untilAnswered()),
-                true);
+                        workers.call(null, () -> engine.attemptsAt(operation, call))
+                                .flatMap(attempts -> new Tries(attempts, returnType, workers, shield).untilAnswered()),
+                        true)
+                .contextWrite(Shield::withoutCaller);
     }
 
     private <T> Mono<T> shielded(Mono<T> work, boolean isCall) {

@@ -1,10 +1,10 @@
 package io.idem.internal.reactive;
 
 import io.idem.IdempotencyException;
+import io.idem.internal.rules.Unattended;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +20,8 @@ import reactor.util.context.ContextView;
  * finish, and is dropped, so that an overloaded node does not work through a queue that nobody waits for.
  */
 public final class Shield implements SmartLifecycle {
+
+    private static final Object NO_CALLER = new Object();
 
     private final Duration patience;
     private final Set<Shielded> running = ConcurrentHashMap.newKeySet();
@@ -133,10 +135,13 @@ public final class Shield implements SmartLifecycle {
     /** Inside shielded work: cancels this part, and fails, when it has been deserted for too long. */
     public <T> Mono<T> limit(Mono<T> part) {
         // Not a TimeoutException: that is checked, and its transaction would commit.
-        return part.timeout(
-                deserted().then(Mono.delay(patience)),
-                Mono.error(() -> new CancellationException(
-                        "The call has gone on for idem.unattended-time after its caller had left")));
+        Mono<Void> alone = Mono.deferContextual(context -> context.hasKey(NO_CALLER) ? Mono.empty() : deserted());
+        return part.timeout(alone.then(Mono.delay(patience)), Mono.error(Unattended::new));
+    }
+
+    /** For the finisher's retry. It has no caller who could leave, so its time is limited from the start. */
+    static Context withoutCaller(Context context) {
+        return context.put(NO_CALLER, true);
     }
 
     @Override

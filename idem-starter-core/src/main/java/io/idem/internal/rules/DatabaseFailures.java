@@ -59,16 +59,12 @@ public final class DatabaseFailures {
     }
 
     /**
-     * Like {@link #isOne}, but not for a violated constraint that the application has turned into an exception of its own,
-     * such as {@code SoldOut}. That exception is the application's answer.
+     * Like {@link #isOne}, but not for a failure that the application has turned into an exception of its own, such as
+     * {@code SeatTaken}. That exception is the application's answer.
      */
     static boolean isUntranslated(Throwable failure) {
-        boolean isTranslated = !new Causes(List.of(failure)).anyOf(TYPES)
-                && !failure.getClass().getName().startsWith("java.");
-        boolean violatesConstraint = causesOf(failure)
-                .any(cause -> Causes.is(cause, DAO + "DataIntegrityViolationException")
-                        || (cause instanceof SQLException sql && stateOf(sql).startsWith("23")));
-        return isOne(failure) && !(isTranslated && violatesConstraint);
+        boolean isJdksWrapper = failure.getClass().getName().startsWith("java.");
+        return isJdksWrapper ? isOne(failure) : Causes.is(failure, TYPES);
     }
 
     /**

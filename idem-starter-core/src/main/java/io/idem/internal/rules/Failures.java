@@ -35,6 +35,12 @@ public final class Failures {
         return Causes.of(failure).any(cause -> types.stream().anyMatch(type -> type.isInstance(cause)));
     }
 
+    /** Whether the failure is that very exception, or has it among its causes. */
+    @SuppressWarnings("ReferenceEquality") // Two failures that are equal may still come from two steps.
+    public static boolean isCausedBy(Throwable failure, Throwable cause) {
+        return Causes.of(failure).any(each -> each == cause);
+    }
+
     /**
      * The ways in which the failure, or a try before it, has left another system without an answer.
      *

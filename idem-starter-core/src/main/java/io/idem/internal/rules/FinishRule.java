@@ -38,6 +38,14 @@ public record FinishRule(Duration giveUpAfter) {
                 && (plan.mayBook() || note.progress().undo().isUndoing());
     }
 
+    /**
+     * Whether a node that cannot read the call's arguments leaves the call for another try. During a rolling deployment or a
+     * change of keys, another node may be able to read them. The third node that cannot gives the call up.
+     */
+    public static boolean waitsForAnotherNode(FinishPlan plan, Duration nextPause) {
+        return nextPause.compareTo(plan.after().multipliedBy(6)) < 0 && nextPause.compareTo(LONGEST_PAUSE) < 0;
+    }
+
     /** The pause before the try after this one. Pauses double, so that a service which is down is left in peace. */
     public static Duration nextPause(StoredRecord open, FinishPlan plan) {
         Instant due = open.dueAt();

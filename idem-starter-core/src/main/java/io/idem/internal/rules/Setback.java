@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public record Setback(Cause cause, int status, boolean isAnswer) {
 
     public enum Cause {
-        /** The method was not called, or idem has refused a part of it. Nothing has said no to the request itself. */
+        /** The method was not called, or idem has refused or cancelled a part of it. Nothing has said no to the request itself. */
         NOT_DECIDED,
         DATABASE,
         STEP_IN_DOUBT,
@@ -31,17 +31,19 @@ public record Setback(Cause cause, int status, boolean isAnswer) {
         }
 
         private static boolean asksForRetry(Throwable failure) {
-            return IdempotencyException.in(failure)
-                    .filter(refusal ->
-                            refusal.retryAfter().isPresent() || refusal instanceof IdempotencyException.OutcomeUnknown)
-                    .isPresent();
+            return failure instanceof Unattended
+                    || IdempotencyException.in(failure)
+                            .filter(refusal -> refusal.retryAfter().isPresent()
+                                    || refusal instanceof IdempotencyException.OutcomeUnknown)
+                            .isPresent();
         }
     }
 
     /** Whether the failure is one of the database or of idem's store, which says nothing about the request. */
     public static boolean mayPass(Throwable failure) {
-        return DatabaseFailures.isUntranslated(failure)
+        return DatabaseFailures.isOne(failure)
                 || failure instanceof StoreException
+                || failure instanceof Unattended
                 || IdempotencyException.in(failure)
                         .flatMap(IdempotencyException::retryAfter)
                         .isPresent();

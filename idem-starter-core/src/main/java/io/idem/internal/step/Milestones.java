@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,18 +21,52 @@ public final class Milestones {
      */
     public record Passed(Step step, @Nullable Object result, BooleanSupplier isStored) implements Milestone {}
 
-    /** A step that has failed, or still runs. */
-    public record Unfinished(String step) implements Milestone {}
+    /** A step that has failed with this, or that still runs. */
+    public record Unfinished(String step, @Nullable Throwable failure) implements Milestone {}
 
-    /** A guarded call inside the run. It stays if its record is done or open, or may come to be. */
-    public record NestedCall(BooleanSupplier stays) implements Milestone {}
+    /** A guarded call inside the run. It is kept apart from that call's own run, which a long outer call must not keep alive. */
+    public static final class NestedCall implements Milestone {
+
+        private volatile boolean stays = true;
+        private volatile @Nullable CompletableFuture<?> transactionEnd;
+        private volatile @Nullable CompletableFuture<?> settled;
+
+        /** Whether the call's record is done or open, or may come to be. */
+        public boolean stays() {
+            return stays;
+        }
+
+        public void leavesNoRecord() {
+            stays = false;
+        }
+
+        /** The call will undo its own steps once that transaction has ended. */
+        public void undoesAfter(CompletableFuture<?> transaction, CompletableFuture<?> whenSettled) {
+            settled = whenSettled;
+            transactionEnd = transaction;
+        }
+
+        /** Completes when an undo that has begun is over. Only then is it known whether the call stays. */
+        public CompletableFuture<?> undone() {
+            CompletableFuture<?> end = transactionEnd;
+            return end != null && end.isDone()
+                    ? Objects.requireNonNull(settled)
+                    : CompletableFuture.completedFuture(null);
+        }
+    }
 
     /** Steps are under their names, since a name that comes again is the same step. */
     private final Map<Object, Milestone> inOrder = new LinkedHashMap<>(0);
 
     synchronized void begun(String step) {
         if (!(inOrder.get(step) instanceof Passed)) {
-            moveToEnd(step, new Unfinished(step));
+            moveToEnd(step, new Unfinished(step, null));
+        }
+    }
+
+    synchronized void failed(String step, Throwable failure) {
+        if (inOrder.get(step) instanceof Unfinished) {
+            inOrder.put(step, new Unfinished(step, failure));
         }
     }
 

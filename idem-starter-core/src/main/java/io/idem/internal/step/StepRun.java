@@ -5,12 +5,14 @@ import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.internal.codec.Encryption;
+import io.idem.internal.codec.Shapes;
 import io.idem.internal.effect.Run;
 import io.idem.internal.hold.Lease;
 import io.idem.internal.hold.Settlement;
 import io.idem.internal.journal.EarlierRuns;
 import io.idem.internal.journal.Journal;
-import io.idem.internal.journal.StepResults;
+import io.idem.internal.journal.StepResult;
+import io.idem.internal.key.Digest;
 import io.idem.internal.key.Identity;
 import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.DatabaseFailures;
@@ -30,10 +32,12 @@ import io.idem.internal.work.Captured;
 import io.idem.internal.work.Recovery;
 import io.idem.internal.work.Results;
 import io.idem.internal.work.WorkPhases;
+import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -140,7 +144,7 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
         state = new State.Refused(verdict, found);
         if (found != null && found.isDone()) {
             isStored = () -> true;
-            journal().stepIsReplayed(step.name(), StepResults.randomKeyOf(found));
+            journal().stepIsReplayed(step.name(), StepResult.of(found).randomKey());
         }
         return false;
     }
@@ -188,6 +192,7 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
     @Override
     public void threw(Throwable failure) {
         state = new State.Ended(Captured.failure(failure), null);
+        milestones().failed(step.name(), failure);
         if (hasBegunWork()) {
             noteFailure(failure);
         }
@@ -238,13 +243,13 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
     private void writeFate(Captured first, Captured last) {
         Throwable failure = last.failure();
         if (failure != null && failure != first.failure()) {
+            milestones().failed(step.name(), failure);
             noteFailure(failure);
         }
         Set<Observation> seen = observations(first.ending(), false);
         Fate fate = Fate.of(new StepEnd(earlier.isStillInDoubt(), workEndedAs(last.ending()), seen));
         if (fate != Fate.IN_DOUBT) {
-            Settlement settlement = earlier.closing(
-                    fate, StepResults.withKey(earlier.carriedOn().randomKey(), last.result()));
+            Settlement settlement = earlier.closing(fate, toStored(last.result()));
             AtomicBoolean stored = new AtomicBoolean(lease.settle(settlement));
             isStored = () -> stored.get() || (lease.settle(settlement) && stored.compareAndSet(false, true));
             step.journal().stepEnded(step.name(), fate, hasBegunWork());
@@ -252,6 +257,10 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
         }
         Note note = earlier.noteOf(Standing.IN_DOUBT, List.of(), effects, earlier.firstTryOfStep());
         lease.settle(new Settlement(fate, null, note));
+        if (step.isUndo()) {
+            runner.reporter().undoLeftInDoubt(claim, arrival.reruns());
+            return;
+        }
         StepEnd ifNamed = new StepEnd(earlier.isStillInDoubt(), StepEnd.Work.FAILED_AND_NOT_DONE, seen);
         runner.reporter()
                 .stepLeftInDoubt(
@@ -276,7 +285,32 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
         if (refused.verdict() != Verdict.REPLAY) {
             throw Refuse.because(refused.verdict());
         }
-        return step.results().replay(envelope.open(StepResults.resultOf(Objects.requireNonNull(refused.record()))));
+        StepResult stored = StepResult.of(Objects.requireNonNull(refused.record()));
+        Object value = step.results().replay(envelope.open(stored.value()));
+        if (stored.shape() != null && !stored.shape().equals(shapeOf(value))) {
+            // A field that a deployment has added would be null or zero, and the undo could refund that amount.
+            throw new ResultNotKept();
+        }
+        return value;
+    }
+
+    private @Nullable Bytes toStored(@Nullable Bytes result) {
+        String randomKey = earlier.carriedOn().randomKey();
+        if (randomKey == null || result == null) {
+            return new StepResult(randomKey, null, result).toBytes();
+        }
+        try {
+            // Of the value as it comes back, which lacks the fields that are not stored.
+            return new StepResult(randomKey, shapeOf(step.results().replay(envelope.open(result))), result).toBytes();
+        } catch (ResultNotKept unreadable) {
+            return new StepResult(randomKey, null, result).toBytes();
+        }
+    }
+
+    private static Bytes shapeOf(@Nullable Object value) {
+        Digest digest = new Digest();
+        Shapes.of(Collections.singletonList(value)).forEach(digest::add);
+        return digest.shortened();
     }
 
     /** The step is about to give the method this result. Throws if the method was entered only to come this far. */

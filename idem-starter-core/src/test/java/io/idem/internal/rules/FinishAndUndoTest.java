@@ -33,14 +33,26 @@ class FinishAndUndoTest {
     }
 
     private static final Map<String, Throwable> FAILURES = Map.of(
-            "sold out", new Own(null),
-            "deadlock", new CannotAcquireLockException("deadlock"),
-            "constraint", new DataIntegrityViolationException("check"),
-            "wrapped deadlock", new Own(new SQLException("deadlock", "40001")),
-            "translated constraint", new Own(new DataIntegrityViolationException("check")),
-            "in-flight", new IdempotencyException.InFlight(),
-            "outcome-unknown", new IdempotencyException.OutcomeUnknown(),
-            "key-reused", new IdempotencyException.KeyReused());
+            "sold out",
+            new Own(null),
+            "deadlock",
+            new CannotAcquireLockException("deadlock"),
+            "constraint",
+            new DataIntegrityViolationException("check"),
+            "wrapped deadlock",
+            new IllegalStateException(new SQLException("deadlock", "40001")),
+            "translated deadlock",
+            new Own(new CannotAcquireLockException("deadlock")),
+            "unattended",
+            new Unattended(),
+            "translated constraint",
+            new Own(new DataIntegrityViolationException("check")),
+            "in-flight",
+            new IdempotencyException.InFlight(),
+            "outcome-unknown",
+            new IdempotencyException.OutcomeUnknown(),
+            "key-reused",
+            new IdempotencyException.KeyReused());
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -50,6 +62,8 @@ class FinishAndUndoTest {
             deadlock              | false | 0   | false | true
             constraint            | false | 0   | false | true
             wrapped deadlock      | false | 0   | false | true
+            translated deadlock   | false | 0   | false | false
+            unattended            | false | 0   | false | true
             translated constraint | false | 0   | false | false
             in-flight             | false | 409 | false | true
             outcome-unknown       | true  | 409 | false | true

@@ -1,7 +1,7 @@
 package io.idem.simulation;
 
 import io.idem.IdempotencyRecord;
-import io.idem.internal.journal.StepResults;
+import io.idem.internal.journal.StepResult;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.NoteFormat;
 import io.idem.spi.StoredRecord;
@@ -48,8 +48,8 @@ record Ledger(World world) {
         boolean isRefused = all.stream()
                 .anyMatch(record ->
                         Note.of(record).kind() == Note.Kind.MARK && NoteFormat.ofRecordWith(record.note()) == 2);
-        boolean hasFinishedUndoableStep =
-                all.stream().anyMatch(record -> record.isDone() && StepResults.randomKeyOf(record) != null);
+        boolean hasFinishedUndoableStep = all.stream()
+                .anyMatch(record -> record.isDone() && StepResult.of(record).randomKey() != null);
         require(
                 !hasFinishedUndoableStep || isRefused || isDone(),
                 "a 0.2.0 node would go on after a step with undoFor");

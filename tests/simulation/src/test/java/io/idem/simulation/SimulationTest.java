@@ -90,13 +90,58 @@ class SimulationTest {
         System.out.println(played + " histories with two pauses");
     }
 
+    /** The same, but the first run dies at some point after it has woken, which may be halfway through its undo. */
+    @Test
+    void aRunThatHasReadTheCallBeforeAnUndoDoesNotBook() {
+        Start start =
+                new Start(new Scenario(Stores.TABLE, Guarding.OWN_TRANSACTION, Program.UNDOES_A_STEP, false), true);
+        int points = start.pointsOfRunAfter(List.of());
+        for (int pause = 1; pause < points; pause++) {
+            for (int crash = pause + 1; crash <= points; crash++) {
+                for (int second = 1; second <= POINTS_UNTIL_TAKE_OVER; second++) {
+                    check(
+                            start,
+                            send(Map.of(pause, Fault.FREEZE_BEFORE, crash, Fault.CRASH_AFTER)),
+                            Move.Plain.WAIT_FOR_LEASES,
+                            send(second, Fault.STALL_BEFORE),
+                            new Move.Wake(0),
+                            Move.Plain.WAIT_FOR_LEASES,
+                            Move.Plain.RESTOCK,
+                            new Move.Wake(0));
+                }
+            }
+        }
+    }
+
+    /** The paused run may be just before its commit, and then books whatever the next run has done. */
+    @Test
+    void theItemSellsOutWhileARunIsPaused() {
+        STARTS.parallelStream()
+                .filter(start -> start.scenario().program().undoes() && !start.soldOut())
+                .forEach(start -> {
+                    for (int point = start.pointsOfRunAfter(List.of()); point > 0; point--) {
+                        check(
+                                start,
+                                send(point, Fault.FREEZE_BEFORE),
+                                Move.Plain.WAIT_FOR_LEASES,
+                                Move.Plain.SELL_OUT,
+                                start.retry(Map.of()));
+                    }
+                });
+    }
+
     @Test
     void aSeedGivesTheSameEventsEachTime() {
         for (long seed = 1; seed <= 200; seed++) {
-            assertThat(Simulation.eventsOf(History.ofSeed(seed)))
-                    .isNotEmpty()
-                    .isEqualTo(Simulation.eventsOf(History.ofSeed(seed)));
+            assertThat(eventsOf(seed)).isNotEmpty().isEqualTo(eventsOf(seed));
         }
+    }
+
+    /** Without keys and record ids, since a step with {@code undoFor} has a random key. */
+    private static List<String> eventsOf(long seed) {
+        return Simulation.eventsOf(History.ofSeed(seed)).stream()
+                .map(event -> event.replaceAll("\\b(\\p{XDigit}{8}-[-\\p{XDigit}]{27}|\\p{XDigit}{4})\\b", "*"))
+                .toList();
     }
 
     /** The figures in docs/performance.md. */

@@ -43,6 +43,7 @@ class ChangedParametersTest {
             List<ThrowingCallable> calls = List.of(
                     () -> before.moved("key", new Before.Line("tea")),
                     () -> before.renamed("key", 5),
+                    () -> before.capture("key"),
                     () -> before.swapped("key", "anna", "bert"),
                     () -> before.grown("key", new Before.Order("tea")),
                     () -> before.ignored("key", new Ignored("tea", "gift")),
@@ -66,8 +67,8 @@ class ChangedParametersTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"renamed", "swapped", "grown"})
-    void aCallWhoseParametersHaveChangedIsGivenUp(String operation) {
+    @ValueSource(strings = {"renamed", "swapped", "grown", "replaced"})
+    void aCallWhoseMethodOrParametersHaveChangedIsGivenUp(String operation) {
         rig.awaitGivenUp(operation, "key");
 
         assertIsLeftToAnOperator(operation);
@@ -114,6 +115,11 @@ class ChangedParametersTest {
             chargeAndFail();
         }
 
+        @Idempotent(name = "replaced", key = "#key", finishAfter = Shop.SOON)
+        void capture(String key) {
+            chargeAndFail();
+        }
+
         @Idempotent(name = "swapped", key = "#key", finishAfter = Shop.SOON)
         void swapped(String key, String from, String to) {
             chargeAndFail();
@@ -151,13 +157,18 @@ class ChangedParametersTest {
         private Idempotency idempotency;
 
         @Idempotent(name = "moved", key = "#key", finishAfter = Shop.SOON)
-        void underAnotherName(String key, Line line) {
+        void moved(String key, Line line) {
             chargeAndBook(line.sku());
         }
 
         @Idempotent(name = "renamed", key = "#key", finishAfter = Shop.SOON)
         void renamed(String key, int cents) {
             chargeAndBook("renamed");
+        }
+
+        @Idempotent(name = "replaced", key = "#key", finishAfter = Shop.SOON)
+        void refund(String key) {
+            chargeAndBook("replaced");
         }
 
         @Idempotent(name = "swapped", key = "#key", finishAfter = Shop.SOON)

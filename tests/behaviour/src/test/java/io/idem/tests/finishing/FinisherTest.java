@@ -125,6 +125,7 @@ class FinisherTest {
     static Stream<Exception> failuresThatAnExceptionHandlerAnswersWith503() {
         return Stream.of(
                 new QueryTimeoutException("The database is slow"),
+                new UnsupportedOperationException("The tax service is down"),
                 new ResponseStatusException(HttpStatus.SERVICE_UNAVAILABLE));
     }
 
@@ -160,6 +161,26 @@ class FinisherTest {
         assertThatIllegalArgumentException().isThrownBy(() -> rig.shop().place(key, CARD));
 
         assertLeftAlone(returned, thrown, mapped, key);
+    }
+
+    @Test
+    void aServicesOwnExceptionIsANoWhateverHasFailedBeforeIt() {
+        String translated = Keys.fresh();
+        rig.scriptFirstRunToThrow(translated, (Exception) new SoldOut().initCause(deadlock()));
+        rig.script(key, run -> {
+            rig.step(key, "charge");
+            assertThatThrownBy(() -> rig.idempotency()
+                            .step("points", String.class)
+                            .whenInDoubt(WhenInDoubt.RERUN)
+                            .run(stepKey -> chargeAndTimeOutIf(true, stepKey)))
+                    .isInstanceOf(UncheckedIOException.class);
+            throw new SoldOut();
+        });
+
+        assertThatThrownBy(() -> rig.shop().place(translated, CARD)).isInstanceOf(SoldOut.class);
+        assertThatThrownBy(() -> rig.shop().place(key, CARD)).isInstanceOf(SoldOut.class);
+
+        assertLeftAlone(translated, key);
     }
 
     @Test

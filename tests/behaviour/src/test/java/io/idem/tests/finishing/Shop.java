@@ -64,8 +64,8 @@ class Shop {
         return failure.getBody();
     }
 
-    @ExceptionHandler(QueryTimeoutException.class)
-    ResponseEntity<String> slowDatabase() {
+    @ExceptionHandler({QueryTimeoutException.class, UnsupportedOperationException.class})
+    ResponseEntity<String> unavailable() {
         return ResponseEntity.status(HttpStatus.SERVICE_UNAVAILABLE).build();
     }
 }

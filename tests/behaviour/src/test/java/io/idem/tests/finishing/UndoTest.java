@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.idem.IdempotencyEvent.Undone;
+import io.idem.IdempotencyException;
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyRecord;
 import io.idem.WhenInDoubt;
@@ -25,6 +26,7 @@ import org.springframework.transaction.UnexpectedRollbackException;
 
 /** Which steps {@code undoFor} takes back, when it does so, and what follows if an undo fails. */
 @OnOneBootLine
+@SuppressWarnings("SameNameButDifferent") // Two deployments have a class of the same name.
 class UndoTest {
 
     private static final ShopRig rig = new ShopRig(Node.on(Setup.POSTGRES));
@@ -55,6 +57,39 @@ class UndoTest {
         assertThat(rig.isListed(key)).isFalse();
         assertThat(rig.meter("idem.undone")).isEqualTo(before + 1);
         assertThat(rig.events()).containsOnlyOnce(undone(OPERATION));
+    }
+
+    static final class Before {
+        record Charge(String id) {}
+    }
+
+    static final class After {
+        record Charge(String id, long cents) {}
+    }
+
+    @Test
+    void anUndoNeverGetsAResultWhoseClassHasGainedAField() {
+        List<Long> refunded = new ArrayList<>();
+        rig.script(key, run -> {
+            if (run == 1) {
+                rig.idempotency()
+                        .step("charge", Before.Charge.class)
+                        .undoFor(SoldOut.class, (undoKey, made) -> {})
+                        .run(Before.Charge::new);
+                throw new IllegalStateException("The booking has failed");
+            }
+            rig.idempotency()
+                    .step("charge", After.Charge.class)
+                    .undoFor(SoldOut.class, (undoKey, made) -> refunded.add(made.cents()))
+                    .run(stepKey -> new After.Charge(stepKey, 1990));
+            throw soldOut;
+        });
+        assertThatIllegalStateException().isThrownBy(this::place);
+
+        assertThatThrownBy(this::place).isInstanceOf(IdempotencyException.OutcomeUnknown.class);
+
+        assertThat(refunded).isEmpty();
+        assertThat(rig.isListed(key)).isTrue();
     }
 
     @Test

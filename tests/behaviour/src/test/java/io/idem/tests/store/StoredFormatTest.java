@@ -10,7 +10,7 @@ import io.idem.IdempotencyRecords;
 import io.idem.Idempotent;
 import io.idem.KeySource;
 import io.idem.internal.finish.Invocation;
-import io.idem.internal.journal.StepResults;
+import io.idem.internal.journal.StepResult;
 import io.idem.spi.Bytes;
 import io.idem.tests.support.Keys;
 import io.idem.tests.support.Node;
@@ -182,8 +182,10 @@ class StoredFormatTest {
             order(node).header("Authorization", "Bearer one").send().is("410");
 
             assertThat(ShopWithUndo.seen).containsExactly(KEY, "stored", "37caf2f7-8687-49f6-877f-9219c6a87c90");
-            assertThat(StepResults.withKey(KEY, Bytes.of(hex("562273746f72656422"))))
-                    .isEqualTo(Bytes.of(hex(keyAndResult)));
+            Bytes stored = Bytes.of(hex("562273746f72656422"));
+            assertThat(new StepResult(KEY, null, stored).toBytes()).isEqualTo(Bytes.of(hex(keyAndResult)));
+            assertThat(new StepResult(KEY, Bytes.of(new byte[16]), stored).toBytes())
+                    .isEqualTo(Bytes.of(hex("43" + keyAndResult.substring(2, 74) + "00".repeat(16) + stored.hex())));
         }
     }
 
