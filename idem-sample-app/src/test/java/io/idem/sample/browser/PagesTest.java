@@ -75,6 +75,8 @@ class PagesTest {
         browser.click("[data-mishap=callbacks]");
 
         browser.expectText("#problem", "Your session has ended");
+        // Some of the page's requests are still under way, and the next test must not find their errors.
+        browser.driver.get("about:blank");
         assertThat(browser.console()).isNotEmpty().allMatch(line -> line.contains("403"));
     }
 

@@ -1,11 +1,11 @@
 package io.idem.tests.effects;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.idem.internal.reflection.PrivateMember;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.boot.SpringBootVersion;
 
 /**
@@ -14,14 +14,16 @@ import org.springframework.boot.SpringBootVersion;
  */
 class PrivateMembersTest {
 
-    @ParameterizedTest
-    @EnumSource(PrivateMember.class)
-    void theLibraryStillHasTheMember(PrivateMember member) throws ClassNotFoundException {
-        assumeFalse(
-                member == PrivateMember.KAFKA_SHARE_RECOVERER
-                        && SpringBootVersion.getVersion().startsWith("3."),
-                "Spring Kafka 3 has no share groups");
+    /** Spring Kafka 3 has no share groups. */
+    static Stream<PrivateMember> members() {
+        boolean isBoot3 = SpringBootVersion.getVersion().startsWith("3.");
+        return Stream.of(PrivateMember.values())
+                .filter(member -> !(isBoot3 && member == PrivateMember.KAFKA_SHARE_RECOVERER));
+    }
 
+    @ParameterizedTest
+    @MethodSource("members")
+    void theLibraryStillHasTheMember(PrivateMember member) throws ClassNotFoundException {
         Class<?> type = Class.forName(member.className(), false, getClass().getClassLoader());
 
         assertThat(member.existsIn(type))
