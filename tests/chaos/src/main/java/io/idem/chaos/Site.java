@@ -178,7 +178,8 @@ final class Site implements AutoCloseable {
     private static ChildJvm launchGateway(int port, Path ledger) {
         ChildJvm gateway = ChildJvm.start(
                 LedgerGateway.class,
-                List.of("-Xmx128m", "-XX:+UseSerialGC"),
+                // It keeps its whole ledger in memory, which has half a million entries after 100,000 orders.
+                List.of("-Xmx1g", "-XX:+UseSerialGC"),
                 List.of(String.valueOf(port), ledger.toString()));
         gateway.awaitLine(LedgerGateway.READY);
         return gateway;
