@@ -33,6 +33,7 @@ management:
 shop:
   password: demo
   stock: versioned # or locking
+  payment.finish-after: 10s
   provider:
     secret: demo-secret
     delay: 2s

@@ -31,7 +31,7 @@ CREATE TABLE IF NOT EXISTS payment (
     refunded     BOOLEAN     NOT NULL
 );
 
--- The payments and refunds that the shop has asked the provider for.
+-- The refunds that the shop has asked the provider for.
 CREATE TABLE IF NOT EXISTS transfer_request (
     order_number VARCHAR(26) NOT NULL,
     payment      VARCHAR(64) NOT NULL,

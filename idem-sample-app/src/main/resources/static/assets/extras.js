@@ -14,16 +14,25 @@ const EXTRAS = {
     points: () => ({ to: '/api/points/redelivery', kept: '/api/points', describe: points }),
 };
 
-const line = (label, text) => element('li', '', element('div', 'quiet', text), label);
+const line = (text, ...labels) => element('li', '', element('div', 'quiet', text), ...labels);
 
 for (const section of document.querySelectorAll('section[id]')) {
     const form = section.querySelector('form');
     const extra = () => EXTRAS[section.id](Object.fromEntries(new FormData(form)));
+    const answers = section.querySelector('.answers');
+    /** Counts the visitor's actions, so that a slow answer to an earlier action is dropped. */
+    let turn = 0;
+
+    function nextTurn() {
+        answers.replaceChildren();
+        return ++turn;
+    }
 
     async function showKept() {
         const { kept, describe } = extra();
         const items = [await read(await fetch(kept))].flat();
-        section.querySelector('.kept').replaceChildren(...items.map(item => line(element('span', 'chip good', 'kept'), describe(item))));
+        if (kept !== extra().kept) return;
+        section.querySelector('.kept').replaceChildren(...items.map(item => line(describe(item))));
     }
 
     /** Each request has a key of its own, which these endpoints ignore: they know a repeat by other means. */
@@ -32,19 +41,24 @@ for (const section of document.querySelectorAll('section[id]')) {
         const response = await action()(to, { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } });
         const answer = await read(response);
         if (!response.ok) throw refusal(answer);
-        return line(chip(response), describe(answer));
+        return line(describe(answer), chip(response));
     }
 
     form.addEventListener('submit', event => {
         event.preventDefault();
         reporting(form, async () => {
-            const answers = section.querySelector('.answers');
-            answers.replaceChildren(...await Promise.all(Array.from({ length: event.submitter.value }, sendOnce)));
+            const asked = nextTurn();
+            const lines = await Promise.all(Array.from({ length: event.submitter.value }, sendOnce));
+            if (asked === turn) answers.replaceChildren(...lines);
             await showKept();
             answers.scrollIntoView({ block: 'nearest' });
         });
     });
-    form.elements.sku?.addEventListener('change', () => reporting(form, showKept));
+    form.addEventListener('input', nextTurn);
+    form.elements.sku?.addEventListener('change', () => {
+        nextTurn();
+        reporting(form, showKept);
+    });
     form.hidden = false;
     reporting(form, showKept);
 }

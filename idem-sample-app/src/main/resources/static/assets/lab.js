@@ -1,5 +1,5 @@
 import { action } from '/idem/idem.js';
-import { chip, element, read, reporting } from './page.js';
+import { chip, element, Problem, read, reporting } from './page.js';
 
 const pause = milliseconds => new Promise(resolve => setTimeout(resolve, milliseconds));
 const times = (count, step) => Promise.all(Array.from({ length: count }, step));
@@ -26,6 +26,15 @@ const MISHAPS = {
         path: 'payments', request: 'Try', counts: ['charge', 'charge', 'charges'], annotation: '@Idempotent, idempotency.step("charge", …)',
         why: 'The charge is a step, so its result outlived the failure. The retry got that result, and only booked it.',
     },
+    closed: {
+        path: 'abandoned-payments', request: 'Try', counts: ['order', 'order', 'orders'], annotation: '@Idempotent(finishAfter = "1s")',
+        why: 'Both twins took the money, and the browser sent nothing more. A second later idem’s finisher retried, got the stored charge, and booked it.',
+        attempts: 1, finisher: true,
+    },
+    soldOut: {
+        path: 'last-items', request: 'Try', counts: ['refund', 'refund', 'refunds'], annotation: '@Idempotent, undoFor(SoldOut.class, …)',
+        why: 'Both twins took the money, and found the item gone. The guarded charge has an undo, so idem refunded it before the buyer was told.',
+    },
     callbacks: {
         path: 'callbacks', request: 'Callback', counts: ['payment', 'payment', 'payments'], annotation: '@Idempotent(key = "#callback.id")',
         why: 'The id in the callback is the key, so the provider need not send one. The other three got the first answer.',
@@ -39,7 +48,7 @@ const MISHAPS = {
 };
 
 /** Returns the answer to every request that went out. */
-async function fire({ path, repeats = 1, deliver = (request, send) => send(request) }, run, twin) {
+async function fire({ path, repeats = 1, attempts = 3, deliver = (request, send) => send(request) }, run, twin) {
     const log = [];
     async function sendAndLog(request) {
         const entry = { lost: true };
@@ -53,7 +62,7 @@ async function fire({ path, repeats = 1, deliver = (request, send) => send(reque
         });
         return response;
     }
-    const send = action({ attempts: 3, fetch: request => deliver(request, sendAndLog, log) });
+    const send = action({ attempts, fetch: request => deliver(request, sendAndLog, log) });
     const init = { body: JSON.stringify({ id: run }), headers: { 'Content-Type': 'application/json' } };
     await times(repeats, () => send(`/lab/${run}/${twin}/${path}`, init));
     return log;
@@ -64,19 +73,35 @@ function answerCell({ lost, response, text }) {
     return element('td', '', chip(response), ' ', element('code', '', text));
 }
 
+/** Returns the rows that the twins have written, once the finisher has come if the mishap needs it. */
+async function rowsOf(run, { finisher }) {
+    for (let look = 0; look < 150; look++) {
+        const rows = await read(await fetch(`/lab/${run}/rows`));
+        if (!finisher || rows.some(row => row.attempt > 1)) return rows;
+        await pause(200);
+    }
+    throw new Problem('The finisher has not come. Check that idem.finish.enabled is on.');
+}
+
 /** Returns the twin's verdict. */
 function show(section, mishap, log, rows) {
     const [kind, one, many] = mishap.counts;
-    const isFirst = row => rows.every(other => other.kind !== row.kind || other.attempt >= row.attempt);
-    section.querySelector('tbody').replaceChildren(...log.map((entry, index) => {
-        const left = rows.filter(row => row.attempt === index + 1).map(row =>
-            element('span', `row ${isFirst(row) ? 'good' : 'bad'}`, element('b', '', row.kind), ` ${row.content}`));
-        return element('tr', '',
-            element('td', '', `${mishap.request} ${index + 1}`),
-            answerCell(entry),
-            element('td', '', ...(left.length ? left : [element('span', 'quiet', 'none')])));
-    }));
     const count = rows.filter(row => row.kind === kind).length;
+    // A row is wrong if it repeats an earlier one, or if it is a charge for which the buyer got nothing.
+    const isRight = row => count > 0 && rows.every(other => other.kind !== row.kind || other.attempt >= row.attempt);
+    function line(attempt, request, answer) {
+        const left = rows.filter(row => row.attempt === attempt).map(row =>
+            element('span', `row ${isRight(row) ? 'good' : 'bad'}`, element('b', '', row.kind), ` ${row.content}`));
+        return element('tr', '',
+            element('td', '', request),
+            answer,
+            element('td', '', ...(left.length ? left : [element('span', 'quiet', 'none')])));
+    }
+    const lines = log.map((entry, index) => line(index + 1, `${mishap.request} ${index + 1}`, answerCell(entry)));
+    if (rows.some(row => row.attempt > log.length)) {
+        lines.push(line(log.length + 1, 'Finisher', element('td', 'quiet', 'kept for a later retry')));
+    }
+    section.querySelector('tbody').replaceChildren(...lines);
     const verdict = section.querySelector('.verdict');
     verdict.textContent = `${count} ${count === 1 ? one : many}`;
     verdict.className = `verdict ${count === 1 ? 'good' : 'bad'}`;
@@ -91,7 +116,7 @@ async function play(chosen) {
     const mishap = MISHAPS[chosen.dataset.mishap];
     const run = crypto.randomUUID();
     const logs = await Promise.all(sections.map(section => fire(mishap, run, section.id)));
-    const rows = await read(await fetch(`/lab/${run}/rows`));
+    const rows = await rowsOf(run, mishap);
     const [without, guarded] = sections.map((section, i) => show(section, mishap, logs[i], rows.filter(row => row.twin === section.id)));
     document.querySelector('#guarded .annotation').textContent = mishap.annotation;
     buttons.forEach(button => button.setAttribute('aria-pressed', button === chosen));

@@ -24,16 +24,21 @@ export function refusal(body) {
     return new Problem(body.detail ?? 'The shop has failed. It is safe to click again.');
 }
 
-/** Does the work. If that fails, it says why just below the given element, where the visitor is looking. */
-export async function reporting(place, work) {
+/** Says what is wrong just below the given element, where the visitor is looking. */
+export function report(place, message) {
     const problem = document.querySelector('#problem');
-    problem.hidden = true;
+    problem.textContent = message;
+    problem.hidden = false;
+    place.after(problem);
+    problem.scrollIntoView({ block: 'nearest' });
+}
+
+/** Does the work, and reports if that fails. */
+export async function reporting(place, work) {
+    document.querySelector('#problem').hidden = true;
     try {
         await work();
     } catch (error) {
-        problem.textContent = error instanceof Problem ? error.message : 'The shop did not answer. It is safe to click again.';
-        problem.hidden = false;
-        place.after(problem);
-        problem.scrollIntoView({ block: 'nearest' });
+        report(place, error instanceof Problem ? error.message : 'The shop did not answer. It is safe to click again.');
     }
 }

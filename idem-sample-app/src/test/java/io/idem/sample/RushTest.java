@@ -75,8 +75,9 @@ class RushTest {
                         .location())
                 .contains("/checkout/again");
         buyer.order("mug", "look-alike");
-        buyer.pay(order, "first", true);
-        assertThat(buyer.get("/orders/" + order).body()).contains("pending");
+        buyer.payAndLoseTheAnswer(order);
+        shop.makeDue(order);
+        eventually(() -> assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAID));
         shop.bean(Provider.class).charge("second", order, 1200, true);
 
         assertThat(shop.as("staff").post("/staff/queue/reconcile").status()).isEqualTo(302);
@@ -85,5 +86,11 @@ class RushTest {
         assertThat(shop.count("provider_payment WHERE refunds = 1")).isOne();
         assertThat(shop.as("staff").get("/staff/queue").body()).contains("buyer999 ordered 1 × mug twice");
         eventually(() -> assertThat(buyer.get("/api/points").text("points")).isEqualTo("12"));
+
+        String cancelled = buyer.order("notebook", "cancelled").text("number");
+        buyer.payAndLoseTheAnswer(cancelled);
+        shop.as("staff").postForm("/staff/case/cancel", "id=any&order=" + cancelled);
+        assertThat(buyer.pay(cancelled).text("code")).isEqualTo("order-closed");
+        assertThat(shop.count("provider_payment WHERE refunds = 1")).isEqualTo(2);
     }
 }

@@ -6,7 +6,6 @@ import io.idem.Idempotent;
 import io.idem.KeySource;
 import io.idem.sample.order.Order;
 import io.idem.sample.order.OrderNumbers;
-import io.idem.sample.order.OrderState;
 import io.idem.sample.order.Ordering;
 import io.idem.sample.order.Orders;
 import io.idem.sample.stock.Product;
@@ -26,7 +25,6 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.HttpStatusCode;
 import org.springframework.stereotype.Controller;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.MethodArgumentNotValidException;
@@ -35,7 +33,9 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.mvc.support.RedirectAttributes;
 
+/** Every post is answered with a redirect, also a refused one, because Back cannot show a page that a post has made. */
 @Controller
 @RequestMapping("/checkout")
 class CheckoutPage {
@@ -61,25 +61,35 @@ class CheckoutPage {
         this.tokens = tokens;
     }
 
+    /** The token in the page serves browsers without JavaScript. Elsewhere the helper replaces it, and renews it. */
     @GetMapping
-    ModelAndView show(HttpServletRequest request) {
-        return form(request, HttpStatus.OK, "");
+    ModelAndView show(HttpServletRequest request, Principal buyer) {
+        return products.find(skuIn(request))
+                .map(product -> new ModelAndView("checkout")
+                        .addObject("product", product)
+                        .addObject("number", numberIn(request))
+                        .addObject("quantity", quantityIn(request))
+                        .addObject("token", tokens.issue("checkout"))
+                        .addObject("earlier", standing(orders.of(buyer.getName(), product.sku()))))
+                .orElseGet(() -> new ModelAndView("error", Map.of("error", "No such product"), HttpStatus.NOT_FOUND));
     }
 
     /** The question has an address of its own, so that "Buy now" can lead to it, and Back can return to it. */
     @GetMapping("/again")
     ModelAndView askAgain(HttpServletRequest request, Principal buyer) {
         List<Order> all = orders.of(buyer.getName(), skuIn(request));
-        List<Order> open = all.stream()
-                .filter(order -> order.state() != OrderState.CANCELLED && order.state() != OrderState.REFUNDED)
-                .toList();
+        List<Order> open = standing(all);
         if (open.isEmpty()) {
-            return show(request);
+            return show(request, buyer);
         }
         String count = open.size() == 1 ? "an order" : open.size() + " orders";
-        return form(request, HttpStatus.OK, "You have " + count + " of this already. Order this again?")
-                .addObject("earlier", open)
+        return show(request, buyer)
+                .addObject("message", "You have " + count + " of this already. Order this again?")
                 .addObject("seen", all.size());
+    }
+
+    private static List<Order> standing(List<Order> orders) {
+        return orders.stream().filter(order -> !order.state().isVoid()).toList();
     }
 
     /** Post, redirect, get: a reload of the page that follows sends nothing. */
@@ -108,54 +118,48 @@ class CheckoutPage {
 
     /** It has not, so the number is somebody else's. */
     @ExceptionHandler(DuplicateKeyException.class)
-    ModelAndView duplicate(HttpServletRequest request) {
-        return form(request, HttpStatus.CONFLICT, "This form cannot be used. Here is a new one.")
-                .addObject("number", numbers.next());
+    String duplicate(HttpServletRequest request, RedirectAttributes next) {
+        return backToForm(request, numbers.next(), "This form cannot be used. Here is a new one.", next);
     }
 
     /** A new token is safe whatever became of the old one, because the form keeps its number. */
     @ExceptionHandler
-    ModelAndView refused(IdempotencyException refusal, HttpServletRequest request, Principal buyer) {
+    String refused(IdempotencyException refusal, HttpServletRequest request, Principal buyer, RedirectAttributes next) {
+        String number = numberIn(request);
         String message = refusal.retryAfter().isPresent() ? "The shop is busy." : "This form has expired.";
-        return existing(numberIn(request), buyer)
-                .map(ModelAndView::new)
-                .orElseGet(() ->
-                        form(request, HttpStatusCode.valueOf(refusal.status()), message + " Please send it again."));
+        return existing(number, buyer)
+                .orElseGet(() -> backToForm(request, number, message + " Please send it again.", next));
     }
 
     @ExceptionHandler
-    ModelAndView notOrdered(Refusal refusal, HttpServletRequest request) {
+    String notOrdered(Refusal refusal, HttpServletRequest request, RedirectAttributes next) {
         if (refusal.code.equals(Ordering.ORDER_AGAIN)) {
-            return new ModelAndView(
-                    "redirect:/checkout/again",
-                    Map.of("sku", skuIn(request), "quantity", request.getParameter("quantity")));
+            next.addAttribute("sku", skuIn(request)).addAttribute("quantity", quantityIn(request));
+            return "redirect:/checkout/again";
         }
-        return form(
-                request,
-                refusal.getStatusCode(),
-                Objects.toString(refusal.getBody().getDetail(), ""));
+        return backToForm(request, numberIn(request), refusal.reason(), next);
     }
 
     @ExceptionHandler
-    ModelAndView invalid(MethodArgumentNotValidException invalid, HttpServletRequest request) {
-        return form(
-                request,
-                HttpStatus.BAD_REQUEST,
-                invalid.hasFieldErrors("quantity")
-                        ? "Choose a quantity from 1 to 99."
-                        : "This form was incomplete. Please send it again.");
+    String invalid(MethodArgumentNotValidException invalid, HttpServletRequest request, RedirectAttributes next) {
+        String message = invalid.hasFieldErrors("quantity")
+                ? "Choose a quantity from 1 to 99."
+                : "This form was incomplete. Please send it again.";
+        return backToForm(request, numberIn(request), message, next);
     }
 
-    /** The token in the page serves browsers without JavaScript. Elsewhere the helper replaces it, and renews it. */
-    private ModelAndView form(HttpServletRequest request, HttpStatusCode status, String message) {
-        return products.find(skuIn(request))
-                .map(product -> new ModelAndView("checkout", status)
-                        .addObject("product", product)
-                        .addObject("number", numberIn(request))
-                        .addObject("quantity", Objects.toString(request.getParameter("quantity"), "1"))
-                        .addObject("token", tokens.issue("checkout"))
-                        .addObject("message", message))
-                .orElseGet(() -> new ModelAndView("error", Map.of("error", "No such product"), HttpStatus.NOT_FOUND));
+    private static String backToForm(
+            HttpServletRequest request, String number, String message, RedirectAttributes next) {
+        next.addAttribute("sku", skuIn(request))
+                .addAttribute("quantity", quantityIn(request))
+                .addAttribute("number", number)
+                .addFlashAttribute("message", message);
+        return "redirect:/checkout";
+    }
+
+    private static int quantityIn(HttpServletRequest request) {
+        String sent = request.getParameter("quantity");
+        return sent != null && sent.matches("0*[1-9][0-9]?") ? Integer.parseInt(sent) : 1;
     }
 
     private static String skuIn(HttpServletRequest request) {

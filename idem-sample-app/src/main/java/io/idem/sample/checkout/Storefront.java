@@ -11,7 +11,6 @@ import org.springframework.stereotype.Controller;
 import org.springframework.ui.Model;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.RequestMapping;
 
 @Controller
 class Storefront {
@@ -45,11 +44,5 @@ class Storefront {
     String extras(Model model) {
         model.addAttribute("products", products.all());
         return "extras";
-    }
-
-    /** A failed sign-in is forwarded here with its form, so that the page can keep the account's name. */
-    @RequestMapping({"/login", "/login/failed"})
-    String login() {
-        return "login";
     }
 }

@@ -20,7 +20,12 @@ import org.springframework.web.server.ResponseStatusException;
 record Ledger(JdbcClient db) {
 
     /** One visitor's experiment, the twin that it hits, and which of its requests this is. */
-    record Origin(UUID run, String twin, int attempt) {}
+    record Origin(UUID run, String twin, int attempt) {
+
+        Origin next() {
+            return new Origin(run, twin, attempt + 1);
+        }
+    }
 
     record Event(@NotNull UUID id) {
         String label() {
@@ -42,12 +47,6 @@ record Ledger(JdbcClient db) {
         return Map.of("booked", callback.label());
     }
 
-    /** Plays the gateway, whose charge commits at once. */
-    String charge(Origin origin) {
-        write(origin, "charge", "$12.00");
-        return "#" + ThreadLocalRandom.current().nextInt(1000, 10_000);
-    }
-
     /** The first try fails. */
     Map<String, String> book(Origin origin, String charge) {
         if (origin.attempt() == 1) {
@@ -61,7 +60,7 @@ record Ledger(JdbcClient db) {
         write(origin, "points", "+12");
     }
 
-    private void write(Origin origin, String kind, String content) {
+    void write(Origin origin, String kind, String content) {
         db.sql("INSERT INTO lab_row (run, twin, attempt, kind, content, written_at) VALUES (?, ?, ?, ?, ?, ?)")
                 .params(
                         origin.run().toString(),

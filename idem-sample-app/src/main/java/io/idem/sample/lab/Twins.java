@@ -1,6 +1,5 @@
 package io.idem.sample.lab;
 
-import io.idem.Idempotency;
 import io.idem.Idempotent;
 import io.idem.sample.lab.Ledger.Event;
 import io.idem.sample.lab.Ledger.Origin;
@@ -25,16 +24,14 @@ import org.springframework.web.bind.annotation.RestController;
 @RequestMapping("/lab/{run}")
 class Twins {
 
-    private static final String ATTEMPT = "X-Attempt";
+    static final String ATTEMPT = "X-Attempt";
 
     private final Ledger ledger;
     private final Listeners listeners;
-    private final Idempotency idempotency;
 
-    Twins(Ledger ledger, Listeners listeners, Idempotency idempotency) {
+    Twins(Ledger ledger, Listeners listeners) {
         this.ledger = ledger;
         this.listeners = listeners;
-        this.idempotency = idempotency;
     }
 
     @PostMapping("/unguarded/orders")
@@ -50,19 +47,6 @@ class Twins {
     @ResponseStatus(HttpStatus.CREATED)
     Map<String, String> orderOnce(@PathVariable UUID run, @RequestHeader(ATTEMPT) int attempt) {
         return ledger.order(new Origin(run, "guarded", attempt));
-    }
-
-    @PostMapping("/unguarded/payments")
-    Map<String, String> pay(@PathVariable UUID run, @RequestHeader(ATTEMPT) int attempt) {
-        Origin origin = new Origin(run, "unguarded", attempt);
-        return ledger.book(origin, ledger.charge(origin));
-    }
-
-    @PostMapping("/guarded/payments")
-    @Idempotent
-    Map<String, String> payOnce(@PathVariable UUID run, @RequestHeader(ATTEMPT) int attempt) {
-        Origin origin = new Origin(run, "guarded", attempt);
-        return ledger.book(origin, idempotency.step("charge", String.class).run(key -> ledger.charge(origin)));
     }
 
     @PostMapping("/unguarded/callbacks")

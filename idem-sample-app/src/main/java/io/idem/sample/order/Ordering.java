@@ -9,6 +9,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
@@ -54,10 +55,7 @@ public class Ordering {
         // First, so that a duplicate of the order that took the last item is found as one, and not told "sold out".
         orders.insert(order, seen != null && seen > 0);
 
-        Integer limit = product.perBuyer();
-        if (limit != null && quantity + itemsIn(earlier) > limit) {
-            throw Refusal.conflict("over-limit", "This product is limited to " + limit + " per buyer.");
-        }
+        requireWithinLimit(product, quantity, earlier);
         if (seen != null && seen != earlier.size() && earlier.stream().anyMatch(this::isUnpaidOrRecent)) {
             throw Refusal.conflict(ORDER_AGAIN, "The buyer has an unpaid or recent order of this product.");
         }
@@ -65,11 +63,25 @@ public class Ordering {
         return order;
     }
 
-    private static int itemsIn(List<Order> orders) {
-        return orders.stream()
-                .filter(order -> order.state() != OrderState.CANCELLED)
-                .mapToInt(Order::quantity)
-                .sum();
+    /** The refusal names the earlier orders, since a buyer who has gone Back may not know that the first try worked. */
+    private static void requireWithinLimit(Product product, int quantity, List<Order> earlier) {
+        List<Order> standing =
+                earlier.stream().filter(order -> !order.state().isVoid()).toList();
+        int items = standing.stream().mapToInt(Order::quantity).sum();
+        Integer limit = product.perBuyer();
+        if (limit == null || quantity + items <= limit) {
+            return;
+        }
+        String reason = "This product is limited to " + limit + " per buyer.";
+        if (!standing.isEmpty()) {
+            reason = "You have already ordered %d, in %s %s. %s"
+                    .formatted(
+                            items,
+                            standing.size() == 1 ? "order" : "orders",
+                            standing.stream().map(Order::number).collect(Collectors.joining(" and ")),
+                            reason);
+        }
+        throw Refusal.conflict("over-limit", reason);
     }
 
     private boolean isUnpaidOrRecent(Order order) {
@@ -80,12 +92,29 @@ public class Ordering {
         };
     }
 
-    /** Needs no key: only the call that moves the order puts its items back. */
+    /** A buyer can cancel until the payment begins. */
     public Order cancel(Order order) {
-        if (orders.move(order.number(), OrderState.CANCELLED)) {
+        release(order, List.of(OrderState.CREATED), OrderState.CANCELLED);
+        return require(order.number(), OrderState.CANCELLED);
+    }
+
+    /** Staff can also cancel an order that is being paid. Its payment then finds the order closed, and is refunded. */
+    public Order cancelAsStaff(Order order) {
+        release(order, OrderState.CANCELLED.follows(), OrderState.CANCELLED);
+        return require(order.number(), OrderState.CANCELLED);
+    }
+
+    /** Items that have been shipped are with the buyer, so they do not return to the stock. */
+    public void markRefunded(Order order) {
+        release(order, List.of(OrderState.PAID), OrderState.REFUNDED);
+        orders.move(order.number(), OrderState.REFUNDED);
+    }
+
+    /** This needs no key, because only the call that moves the order puts its items back. */
+    private void release(Order order, List<OrderState> from, OrderState to) {
+        if (orders.move(order.number(), from, to)) {
             products.addStock(order.sku(), order.quantity());
         }
-        return require(order.number(), OrderState.CANCELLED);
     }
 
     public Order moveTo(String number, OrderState state) {
@@ -94,7 +123,7 @@ public class Ordering {
     }
 
     private Order require(String number, OrderState state) {
-        Order order = orders.find(number).orElseThrow(() -> Refusal.notFound("such order"));
+        Order order = orders.get(number);
         if (order.state() != state) {
             throw Refusal.conflict(
                     "wrong-state",

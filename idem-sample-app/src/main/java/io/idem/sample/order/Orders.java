@@ -29,14 +29,24 @@ public class Orders {
 
     /** The state machine: one conditional update, so a late or repeated step changes nothing and returns false. */
     public boolean move(String number, OrderState to) {
+        return move(number, to.follows(), to);
+    }
+
+    boolean move(String number, List<OrderState> from, OrderState to) {
         return db.sql("UPDATE shop_order SET state = :to WHERE number = :number AND state IN (:from)")
                         .param("to", to.name())
                         .param("number", number)
-                        .param(
-                                "from",
-                                to.follows().stream().map(OrderState::name).toList())
+                        .param("from", from.stream().map(OrderState::name).toList())
                         .update()
                 == 1;
+    }
+
+    /** Keeps every other change away from the order until the caller's transaction ends. */
+    public Optional<Order> lock(String number) {
+        return db.sql("SELECT * FROM shop_order WHERE number = ? FOR UPDATE")
+                .param(number)
+                .query(Order.class)
+                .optional();
     }
 
     public Optional<Order> find(String number) {
@@ -49,6 +59,10 @@ public class Orders {
     /** To anybody but its buyer, an order does not exist. */
     public Optional<Order> find(String number, Principal buyer) {
         return find(number).filter(order -> order.buyer().equals(buyer.getName()));
+    }
+
+    public Order get(String number) {
+        return find(number).orElseThrow(() -> Refusal.notFound("such order"));
     }
 
     public Order get(String number, Principal buyer) {

@@ -9,11 +9,11 @@ import java.util.stream.Stream;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Repository;
 
-/** The money that has moved for an order, and the money that the provider has been asked to move. */
+/** The money that has moved for an order, and the refunds that the provider has been asked for. */
 @Repository
 public class Transfers {
 
-    /** A payment or a refund. It is pending from the shop's request until the provider's word is booked. */
+    /** A payment or a refund. A refund is pending from the shop's request until the provider's word is booked. */
     public record Transfer(Notice notice, boolean pending, boolean refundable) {}
 
     private final JdbcClient db;
@@ -23,7 +23,7 @@ public class Transfers {
     }
 
     /** Called before the provider is asked, and by one guarded call at a time. */
-    public void expect(Notice notice) {
+    void expect(Notice notice) {
         if (!requested(notice.order()).contains(notice)) {
             db.sql("INSERT INTO transfer_request (order_number, payment, status, cents) VALUES (?, ?, ?, ?)")
                     .params(notice.order(), notice.payment(), notice.status().name(), notice.cents())

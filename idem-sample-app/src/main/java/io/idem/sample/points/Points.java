@@ -26,10 +26,10 @@ class Points {
                 .update();
     }
 
+    /** A refund can overtake the message "order paid", so a refunded order's points are left out here, and not deleted. */
     int of(Principal buyer) {
-        return db.sql("SELECT COALESCE(SUM(points), 0) FROM points_entry WHERE buyer = ?")
-                .param(buyer.getName())
-                .query(Integer.class)
-                .single();
+        return db.sql("""
+                SELECT COALESCE(SUM(e.points), 0) FROM points_entry e JOIN shop_order o ON o.number = e.order_number
+                WHERE e.buyer = ? AND o.state <> 'REFUNDED'""").param(buyer.getName()).query(Integer.class).single();
     }
 }

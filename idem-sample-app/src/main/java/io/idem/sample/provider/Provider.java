@@ -10,6 +10,16 @@ import org.springframework.stereotype.Service;
 @Service
 public class Provider {
 
+    /** A request has timed out, so the provider may or may not have carried it out. */
+    public static final class NoAnswer extends RuntimeException {
+
+        private static final long serialVersionUID = 1;
+
+        public NoAnswer() {
+            super("The provider has not answered");
+        }
+    }
+
     private record Entry(String id, String orderNumber, int cents, int refunds) {
         Notice as(Notice.Status status) {
             return new Notice(id, orderNumber, cents, status);

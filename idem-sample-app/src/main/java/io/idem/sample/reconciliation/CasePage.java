@@ -1,11 +1,14 @@
 package io.idem.sample.reconciliation;
 
 import io.idem.sample.order.Order;
+import io.idem.sample.order.Ordering;
 import io.idem.sample.order.Orders;
 import io.idem.sample.payment.Payments;
+import io.idem.sample.payment.Refunds;
 import io.idem.sample.payment.Transfers;
 import io.idem.sample.provider.Notice;
 import io.idem.sample.provider.Provider;
+import io.idem.sample.web.Refusal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -30,6 +33,7 @@ class CasePage {
 
     private final ReviewQueue queue;
     private final Orders orders;
+    private final Ordering ordering;
     private final Payments payments;
     private final Transfers transfers;
     private final Refunds refunds;
@@ -38,12 +42,14 @@ class CasePage {
     CasePage(
             ReviewQueue queue,
             Orders orders,
+            Ordering ordering,
             Payments payments,
             Transfers transfers,
             Refunds refunds,
             Provider provider) {
         this.queue = queue;
         this.orders = orders;
+        this.ordering = ordering;
         this.payments = payments;
         this.transfers = transfers;
         this.refunds = refunds;
@@ -62,6 +68,21 @@ class CasePage {
     String refund(@RequestParam String id, @RequestParam String payment, RedirectAttributes next) {
         next.addAttribute("id", id).addFlashAttribute("message", tryToRefund(payment));
         return "redirect:/staff/case";
+    }
+
+    @PostMapping("/cancel")
+    String cancel(@RequestParam String id, @RequestParam String order, RedirectAttributes next) {
+        next.addAttribute("id", id).addFlashAttribute("message", tryToCancel(order));
+        return "redirect:/staff/case";
+    }
+
+    private String tryToCancel(String number) {
+        try {
+            ordering.cancelAsStaff(orders.get(number));
+            return "The order is cancelled, and its items are back in stock.";
+        } catch (Refusal refusal) {
+            return refusal.reason();
+        }
     }
 
     private String tryToRefund(String payment) {

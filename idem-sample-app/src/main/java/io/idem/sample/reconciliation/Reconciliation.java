@@ -10,6 +10,7 @@ import io.idem.sample.order.OrderState;
 import io.idem.sample.order.Orders;
 import io.idem.sample.payment.Payment;
 import io.idem.sample.payment.Payments;
+import io.idem.sample.payment.Refunds;
 import io.idem.sample.provider.Notice;
 import io.idem.sample.provider.Provider;
 import java.util.ArrayList;

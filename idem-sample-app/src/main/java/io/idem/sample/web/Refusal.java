@@ -1,5 +1,6 @@
 package io.idem.sample.web;
 
+import java.util.Objects;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.ErrorResponseException;
 
@@ -15,6 +16,10 @@ public final class Refusal extends ErrorResponseException {
         this.code = code;
         setDetail(detail);
         getBody().setProperty("code", code);
+    }
+
+    public String reason() {
+        return Objects.requireNonNull(getBody().getDetail());
     }
 
     public static Refusal notFound(String what) {

@@ -9,11 +9,13 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
+import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetailsService;
 import org.springframework.security.core.userdetails.UsernameNotFoundException;
 import org.springframework.security.web.SecurityFilterChain;
+import org.springframework.security.web.csrf.CsrfException;
 
 /** Browsers sign in with a form and send a CSRF token; programs use HTTP Basic. Either way, idem knows the caller. */
 @Configuration
@@ -41,6 +43,7 @@ class SecurityConfiguration {
                         basic.authenticationEntryPoint((request, response, failure) -> askForAccount(response)))
                 .csrf(csrf -> csrf.ignoringRequestMatchers("/callbacks/payment")
                         .ignoringRequestMatchers(SecurityConfiguration::isFromProgram))
+                .exceptionHandling(failures -> failures.accessDeniedHandler(SecurityConfiguration::refuse))
                 .headers(headers -> headers.contentSecurityPolicy(policy -> policy.policyDirectives(POLICY)))
                 .build();
     }
@@ -49,6 +52,17 @@ class SecurityConfiguration {
     private static boolean isFromProgram(HttpServletRequest request) {
         return request.getHeader(HttpHeaders.AUTHORIZATION) != null
                 || (request.getServletPath().startsWith("/api/") && request.getRequestedSessionId() == null);
+    }
+
+    /** A form whose session has gone is redirected, because Back cannot show a page that a post has made. */
+    private static void refuse(HttpServletRequest request, HttpServletResponse response, AccessDeniedException why)
+            throws IOException {
+        String accepted = request.getHeader(HttpHeaders.ACCEPT);
+        if (why instanceof CsrfException && accepted != null && accepted.contains(MediaType.TEXT_HTML_VALUE)) {
+            response.sendRedirect("/login/expired");
+        } else {
+            response.sendError(HttpStatus.FORBIDDEN.value());
+        }
     }
 
     private static void askForAccount(HttpServletResponse response) throws IOException {

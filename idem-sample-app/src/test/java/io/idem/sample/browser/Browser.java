@@ -62,11 +62,13 @@ final class Browser implements AutoCloseable {
                         + ". Run: sudo apt-get install -y chromium chromium-driver firefox-esr"));
     }
 
+    /** Sends the sign-in form from a script, which is much quicker than typing. The test must then open its own page. */
     void signIn(Shop shop, String account) {
         driver.get(shop.url("/login"));
-        type("[name=username]", account);
-        click("main button");
-        expectText("nav", account);
+        run("""
+            const form = document.querySelector('main form');
+            form.username.value = arguments[0];
+            await fetch(form.action, {method: 'POST', body: new URLSearchParams(new FormData(form)), redirect: 'manual'});""", account);
     }
 
     WebElement find(String selector) {
@@ -90,6 +92,14 @@ final class Browser implements AutoCloseable {
         clicked.add(spot);
     }
 
+    /** Opens the question that a button lies behind, and clicks the button. */
+    void confirm(String button) {
+        if (!find(button).isDisplayed()) {
+            click("details:has(" + button + ") > summary");
+        }
+        click(button);
+    }
+
     /** Scrolls the element into view, and returns its middle. */
     Spot spotOf(String selector) {
         List<?> middle = (List<?>) run("""
@@ -108,13 +118,7 @@ final class Browser implements AutoCloseable {
         for (int i = 0; i < clicks; i++) {
             double time = start + 0.15 * i;
             if (touch) {
-                List<?> finger = List.of(Map.of("x", spot.x(), "y", spot.y()));
-                driver.executeCdpCommand(
-                        "Input.dispatchTouchEvent",
-                        Map.of("type", "touchStart", "touchPoints", finger, "timestamp", time));
-                driver.executeCdpCommand(
-                        "Input.dispatchTouchEvent",
-                        Map.of("type", "touchEnd", "touchPoints", List.of(), "timestamp", time + 0.03));
+                tap(spot, time);
             } else {
                 for (String type : List.of("mousePressed", "mouseReleased")) {
                     driver.executeCdpCommand(
@@ -143,6 +147,30 @@ final class Browser implements AutoCloseable {
         clicked.add(spot);
     }
 
+    /** Taps one spot 700 ms apart, which is too slow for the browser helper to take the taps for one. */
+    void tapSlowly(Spot spot, int taps) {
+        for (int i = 0; i < taps; i++) {
+            tap(spot, System.currentTimeMillis() / 1000.0);
+            new Actions(driver).pause(700).perform();
+        }
+    }
+
+    private void tap(Spot spot, double time) {
+        List<?> finger = List.of(Map.of("x", spot.x(), "y", spot.y()));
+        driver.executeCdpCommand(
+                "Input.dispatchTouchEvent", Map.of("type", "touchStart", "touchPoints", finger, "timestamp", time));
+        driver.executeCdpCommand(
+                "Input.dispatchTouchEvent",
+                Map.of("type", "touchEnd", "touchPoints", List.of(), "timestamp", time + 0.03));
+    }
+
+    /** Unlike {@link #texts}, this leaves out what cannot be seen, and does not wait for an element to appear. */
+    List<?> visible(String selector) {
+        return (List<?>) run(
+                "return [...document.querySelectorAll(arguments[0])].filter(each => each.checkVisibility()).map(each => each.innerText);",
+                selector);
+    }
+
     String textAt(Spot spot) {
         return (String)
                 run("return document.elementFromPoint(arguments[0], arguments[1]).textContent;", spot.x(), spot.y());
@@ -165,6 +193,8 @@ final class Browser implements AutoCloseable {
     /** Fails if the page is wider than a phone or a desktop. Leaves a screenshot of each in target/screenshots. */
     void expectToFit(String name) throws IOException {
         Path folder = Files.createDirectories(Path.of("target", "screenshots"));
+        // The pointer would otherwise highlight whatever moves under it.
+        driver.executeCdpCommand("Input.dispatchMouseEvent", Map.of("type", "mouseMoved", "x", 0, "y", 0));
         for (int width : List.of(360, 1180)) {
             resize(width, 400);
             resize(width, ((Number) run("return document.documentElement.scrollHeight;")).intValue());

@@ -2,11 +2,11 @@ package io.idem.sample.browser;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.idem.sample.order.OrderState;
 import io.idem.sample.support.Client;
 import io.idem.sample.support.Patience;
 import io.idem.sample.support.Shop;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -14,6 +14,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.openqa.selenium.Keys;
 
 /** What a buyer does that a key alone does not stop. */
 class BuyerTest {
@@ -74,17 +75,80 @@ class BuyerTest {
     }
 
     @Test
-    void fiveTapsOnPlaceOrderDoNotPay() {
-        open("/orders/" + buyer.newOrder(), false);
-        Browser.Spot pay = browser.spotOf("[data-step=pay]");
+    void fiveSlowTapsOnPlaceOrderMoveNoMoney() {
+        browser.resize(390, 844);
         open("/checkout?sku=" + sku, false);
-        moveUnder(pay, BUTTON);
 
-        browser.burst(pay, 5, true, () -> browser.expectText("[data-step=pay]", "Pay"));
+        browser.tapSlowly(browser.spotOf(BUTTON), 5);
 
-        assertThat(shop.count("shop_order WHERE sku = ? AND state = 'CREATED'", sku))
-                .isOne();
-        browser.burst(pay, 1, true, () -> browser.expectText("#state", "PAID"));
+        browser.expectText("h1", "Your order");
+        assertThat(shop.sql("SELECT state FROM shop_order WHERE sku = ?", sku)
+                        .query(String.class)
+                        .list())
+                .containsExactly("CREATED");
+    }
+
+    /** "Buy now" can be anywhere on the screen, so no spot of the order's page is safe for such a button. */
+    @Test
+    void noSpotOfAnOrdersPageMovesMoneyHoweverOftenItIsTapped() throws IOException {
+        open("/orders/" + buyer.newOrder(), false);
+        assertThat(browser.visible(BUTTON)).isEmpty();
+
+        for (String question : List.of("#cancel summary", "#pay summary")) {
+            Browser.Spot spot = browser.spotOf(question);
+            String text = browser.textAt(spot);
+            browser.click(question);
+            assertThat(browser.textAt(spot)).isEqualTo(text);
+        }
+        assertThat(browser.visible(BUTTON)).hasSize(3);
+        browser.expectToFit("questions");
+    }
+
+    @Test
+    void aBuyerWhoOrdersUpToTheLimitAndSendsTheFormAgainIsShownTheFirstOrder() throws IOException {
+        shop.sql("UPDATE product SET per_buyer = 2 WHERE sku = ?", sku).update();
+        open("/checkout?sku=" + sku, false);
+        browser.type("[name=quantity]", "2");
+        browser.click(BUTTON);
+        String first = browser.find("[data-order]").getDomAttribute("data-order");
+        goBack(false);
+
+        browser.click(BUTTON);
+
+        assertThat(browser.find(".notice").getText()).contains("already ordered 2", first);
+        assertThat(browser.find(".list a").getDomAttribute("href")).endsWith(first);
+        assertThat(shop.ordersOf(sku)).isOne();
+        browser.expectToFit("limit");
+    }
+
+    @Test
+    void backAfterACorrectedQuantityShowsTheForm() {
+        open("/checkout?sku=" + sku, false);
+        browser.type("[name=quantity]", "99");
+        browser.click(BUTTON);
+        browser.expectText(".notice", "Only 10 left");
+        browser.type("[name=quantity]", "2");
+        browser.click(BUTTON);
+        browser.expectText("h1", "Your order");
+
+        browser.driver.navigate().back();
+
+        assertThat(browser.find("h1").getText()).isEqualTo("Checkout");
+        browser.click(BUTTON);
+        browser.expectText(".notice", "sent before");
+        assertThat(shop.stockOf(sku)).isEqualTo(8);
+    }
+
+    @Test
+    void theCheckoutShowsTheTotalOfTheQuantity() {
+        open("/checkout?quantity=2&sku=" + sku, false);
+        assertThat(browser.find("main form").getText()).contains("Total for 2: $20.00");
+
+        browser.type("[name=quantity]", "13");
+        assertThat(browser.find("main form").getText()).contains("Total for 13: $130.00");
+
+        browser.type("[name=quantity]", "0");
+        assertThat(browser.find("output").getText()).doesNotContain("$");
     }
 
     @Test
@@ -102,46 +166,47 @@ class BuyerTest {
     }
 
     @Test
-    void aPaymentWhoseCallbackIsLostShowsAsPendingAndIsNotChargedAgain() throws IOException {
+    void aPaymentWhoseAnswerIsLostShowsAsBeingProcessedUntilTheFinisherBooksIt() throws IOException {
         String order = buyer.newOrder();
         open("/orders/" + order, false);
-        browser.click("[data-step*=loseCallback]");
+
+        browser.confirm("[data-step*=loseAnswer]");
+
         browser.expectText("#state", "PAYING");
-
-        browser.driver.navigate().refresh();
-        browser.expectText(".transfers", "Payment of $10.00 pending");
+        assertThat(browser.visible(".notice")).singleElement().asString().contains("You can close this tab");
+        assertThat(browser.visible(BUTTON)).isEmpty();
         browser.expectToFit("paying");
-        long before = shop.posts("/api/orders/{number}/pay");
-        browser.click("[data-step=pay]");
-        Patience.eventually(
-                () -> assertThat(shop.posts("/api/orders/{number}/pay")).isGreaterThan(before));
-        shop.as("staff").post("/staff/queue/reconcile");
-
+        shop.makeDue(order);
         browser.expectText(".transfers", "Payment of $10.00 confirmed");
         assertThat(shop.count("provider_payment WHERE order_number = ?", order)).isOne();
     }
 
     @Test
-    void cancelBeforeTheCallbackIsRefused() {
+    void aCancelAfterAPaymentInAnotherTabIsRefusedAndShowsTheRealState() {
         String order = buyer.newOrder();
         open("/orders/" + order, false);
-        buyer.pay(order, "another tab", true);
+        buyer.pay(order);
 
-        browser.click("[data-step=cancel]");
+        browser.confirm("[data-step=cancel]");
 
-        browser.expectText("#problem", "The order is being paid, so it cannot be cancelled.");
-        assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAYING);
+        browser.expectText("#problem", "The order is paid, so it cannot be cancelled.");
+        assertThat(browser.find("#state").getText()).isEqualTo("PAID");
+        assertThat(browser.visible("main button, main summary")).isEmpty();
+        browser.driver.navigate().refresh();
+        assertThat(browser.visible("#problem")).isEmpty();
     }
 
     @Test
-    void aRefusedBuyNowSaysWhyInView() {
-        shop.sql("UPDATE product SET stock = 0 WHERE sku = ?", sku).update();
+    void aRefusedBuyNowSaysWhyInViewKeepsTheFocusAndCorrectsTheStock() {
         open("/", false);
+        shop.sql("UPDATE product SET stock = 0 WHERE sku = ?", sku).update();
 
-        browser.click(buyNow);
+        browser.find(buyNow).sendKeys(Keys.ENTER);
 
         browser.expectText("#" + sku + " #problem", "sold out");
         browser.expectInView("#problem");
+        assertThat(browser.driver.switchTo().activeElement()).isEqualTo(browser.find(buyNow));
+        assertThat(browser.find("#" + sku + " .quiet").getText()).isEqualTo("0 in stock");
     }
 
     @ParameterizedTest
@@ -166,7 +231,19 @@ class BuyerTest {
         browser.run("document.querySelector('main form').submit();");
 
         browser.expectText("main", "Your session has ended");
+        browser.click("main [href='/login']");
+        browser.driver.navigate().back();
+        assertThat(browser.find("body").getText()).contains("Your session has ended");
         assertThat(shop.ordersOf(sku)).isZero();
+    }
+
+    @Test
+    void aBuyerAtTheReviewQueueIsToldThatItIsForStaff() {
+        browser.click("[href='/staff/queue']");
+
+        browser.expectText("main", "the account staff");
+        assertThat(browser.find("h1").getText()).isEqualTo("For staff only");
+        assertThat(browser.find("main").getText()).contains("You are signed in as " + buyer.account());
     }
 
     private void open(String path, boolean restorable) {

@@ -175,13 +175,14 @@ class CheckoutTest {
 
         String order = browser.find("[data-order]").getDomAttribute("data-order");
         network.dropReplyTo("/pay ");
-        browser.click("[data-step=pay]");
+        browser.confirm("[data-step=pay]");
         browser.expectText("#state", "PAID");
         assertThat(shop.count("provider_payment WHERE order_number = ?", order)).isOne();
     }
 
     @Test
     void aFetchWithoutTheHelpersCsrfTokenIsRefused() {
+        browser.driver.get(shop.url("/"));
         assertThat(browser.run("return (await fetch('/api/coupons/welcome', {method: 'POST'})).status;"))
                 .isEqualTo(403L);
         assertThat(

@@ -6,6 +6,7 @@ import io.idem.sample.support.Client;
 import io.idem.sample.support.Shop;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -29,6 +30,8 @@ class PagesTest {
         "clicks,     5, 5 orders,   1 order,   4, 10, 2",
         "lost,       2, 2 orders,   1 order,   1,  4, 2",
         "charged,    2, 2 charges,  1 charge,  0,  3, 2",
+        "closed,     2, 0 orders,   1 order,   0,  1, 2",
+        "soldOut,    1, 0 refunds,  1 refund,  0,  1, 2",
         "callbacks,  4, 4 payments, 1 payment, 3,  4, 1",
         "redelivery, 3, 3 credits,  1 credit,  2,  3, 1"
     })
@@ -44,7 +47,7 @@ class PagesTest {
         shop.sql("DELETE FROM lab_row").update();
         browser.resize(360, 640);
         browser.driver.get(shop.url("/lab"));
-        assertThat(browser.texts(".mishaps span")).hasSize(5).noneMatch(String::isEmpty);
+        assertThat(browser.texts(".mishaps span")).hasSize(7).noneMatch(String::isEmpty);
 
         browser.click("[data-mishap=" + mishap + "]");
 
@@ -62,8 +65,9 @@ class PagesTest {
         assertThat(browser.texts("#unguarded .row")).hasSize(unguardedRows);
         assertThat(shop.count("lab_row WHERE twin = 'unguarded'")).isEqualTo(unguardedRows);
         assertThat(shop.count("lab_row WHERE twin = 'guarded'")).isEqualTo(guardedRows);
-        // The browser reports each twin's 503.
-        assertThat(browser.console()).hasSize(mishap.equals("charged") ? 2 : 0);
+        // The browser reports each twin's failed booking.
+        assertThat(browser.console())
+                .hasSize(Set.of("charged", "closed", "soldOut").contains(mishap) ? 2 : 0);
         browser.expectToFit(mishap);
     }
 
@@ -93,6 +97,9 @@ class PagesTest {
         browser.type("[name=password]", "demo");
         browser.click("main button");
         browser.expectText("nav", "Sign out buyer7");
+        browser.driver.navigate().back();
+        assertThat(browser.find("h1").getText()).isEqualTo("Sign in");
+        browser.driver.navigate().forward();
         browser.click("nav button");
         browser.expectText("nav", "Sign in");
         browser.driver.get(shop.url("/extras"));
@@ -127,6 +134,30 @@ class PagesTest {
         assertThat(shop.count("points_entry WHERE order_number = ?", order)).isOne();
         assertThat(browser.console()).singleElement().asString().contains("409");
         browser.expectToFit("extras");
+    }
+
+    @Test
+    void theExtrasKeepAnswersApartFromRowsAndDropAnAnswerThatNoLongerHolds() {
+        String sku = shop.newProduct(10);
+        browser.signIn(shop, shop.newBuyer().account());
+        browser.click("[href='/extras']");
+        browser.click("[name=sku] [value=" + sku + "]");
+        browser.click("#reviews [value='1']");
+        browser.expectText("#reviews .kept", "Just what I wanted");
+
+        browser.click("[name=sku] [value=mug]");
+        assertThat(browser.visible("#reviews .answers li")).isEmpty();
+
+        browser.click("#reviews [value='1']");
+        browser.expectText("#reviews .kept", "Just what I wanted");
+        assertThat(browser.find("#reviews").getText()).containsSubsequence("ANSWERS", "201", "WHAT THE SHOP HAS KEPT");
+
+        // The script sets the field, so that only the refused request can clear the answer.
+        browser.run("document.querySelector('[name=comment]').value = ' ';");
+        browser.click("#reviews [value='1']");
+        browser.expectText("#problem", "must not be blank");
+        assertThat(browser.visible("#reviews .answers li")).isEmpty();
+        assertThat(browser.console()).allMatch(line -> line.contains("400"));
     }
 
     @Test

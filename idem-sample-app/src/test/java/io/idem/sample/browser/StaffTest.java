@@ -2,6 +2,7 @@ package io.idem.sample.browser;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.idem.sample.order.OrderState;
 import io.idem.sample.support.Client;
 import io.idem.sample.support.Patience;
 import io.idem.sample.support.Shop;
@@ -38,7 +39,7 @@ class StaffTest {
     void staffSeeACasesOrdersRefundOneAndFindTheCaseAgainWhenItIsClosed() throws IOException {
         String first = buyer.order(sku, "first").text("number");
         String second = buyer.order(sku, "second").text("number");
-        buyer.pay(second, "pay", true);
+        buyer.pay(second);
         browser.click("main button");
         browser.expectText("#open", second);
         browser.expectToFit("queue");
@@ -50,17 +51,36 @@ class StaffTest {
                         card -> assertThat(card).contains(second, buyer.account(), "PAID"),
                         card -> assertThat(card).contains(first, "CREATED"));
         browser.expectToFit("case");
-        browser.click(".transfers button");
+        browser.confirm("[name=payment]");
 
         browser.expectText(".card", "Refund of $10.00 confirmed");
         assertThat(browser.find(".card").getText()).contains("REFUNDED");
         assertThat(shop.count("provider_payment WHERE order_number = ? AND refunds = 1", second))
                 .isOne();
+        assertThat(shop.stockOf(sku)).isEqualTo(9);
 
-        browser.click(".actions button");
+        browser.click("[action$=close] button");
         browser.expectText("#closed", second);
         browser.click("#closed [href$='" + second + "']");
         browser.expectText(".card", "Refund of $10.00 confirmed");
+    }
+
+    @Test
+    void staffCancelOneOfTwoUnpaidLookAlikes() {
+        String first = buyer.order(sku, "first").text("number");
+        String second = buyer.order(sku, "second").text("number");
+        browser.click("main button");
+        browser.click("#open a");
+        browser.expectText("h1", "Look-alike");
+        assertThat(browser.find(".card").getText()).contains(second, "Cancel");
+        assertThat(browser.visible(".card button")).isEmpty();
+
+        browser.confirm("[value='" + second + "']");
+
+        browser.expectText(".notice", "The order is cancelled");
+        assertThat(browser.find(".card").getText()).contains("CANCELLED").doesNotContain("Cancel");
+        assertThat(shop.stateOf(first)).isEqualTo(OrderState.CREATED);
+        assertThat(shop.stockOf(sku)).isEqualTo(9);
     }
 
     @Test
@@ -71,7 +91,7 @@ class StaffTest {
 
         browser.click("#open a");
         browser.expectText(".card", "There is no order none");
-        browser.click(".transfers button");
+        browser.confirm("[name=payment]");
 
         browser.expectText(".notice", "nothing to refund");
     }

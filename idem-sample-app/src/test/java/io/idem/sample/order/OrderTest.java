@@ -114,9 +114,8 @@ class OrderTest {
         String number = buyer.newOrder();
         Client other = shop.newBuyer();
 
-        Answer answer = other.checkout(form(number, "1"));
+        Answer answer = other.follow(other.checkout(form(number, "1")));
 
-        assertThat(answer.status()).isEqualTo(409);
         assertThat(answer.body()).contains("cannot be used").doesNotContain(number);
         assertThat(other.get("/orders/" + number).status()).isEqualTo(404);
         assertThat(other.get("/api/orders/" + number).status()).isEqualTo(404);
@@ -129,7 +128,8 @@ class OrderTest {
         String form = form(shop.bean(OrderNumbers.class).next(), "1");
         String token = buyer.post("/idem/tokens/checkout").text("token");
 
-        assertThat(shop.newBuyer().checkout(form, token).status()).isEqualTo(400);
+        Client other = shop.newBuyer();
+        assertThat(other.follow(other.checkout(form, token)).body()).contains("This form has expired");
         List<Answer> clicks = Crowd.atOnce(5, click -> buyer.checkout(form, token));
 
         assertThat(clicks)
@@ -140,16 +140,11 @@ class OrderTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "0, 400, Choose a quantity",
-        "two, 400, Choose a quantity",
-        "'', 400, Choose a quantity",
-        "11, 409, Only 10 left"
-    })
-    void aFormThatCannotBeOrderedComesBackWithTheReason(String quantity, int status, String reason) {
-        Answer answer = buyer.checkout(form(shop.bean(OrderNumbers.class).next(), quantity));
+    @CsvSource({"0, Choose a quantity", "two, Choose a quantity", "'', Choose a quantity", "11, Only 10 left"})
+    void aFormThatCannotBeOrderedComesBackWithTheReason(String quantity, String reason) {
+        Answer answer =
+                buyer.follow(buyer.checkout(form(shop.bean(OrderNumbers.class).next(), quantity)));
 
-        assertThat(answer.status()).isEqualTo(status);
         assertThat(answer.body()).contains(reason, "Place order");
         assertThat(shop.ordersOf(sku)).isZero();
     }

@@ -24,7 +24,7 @@ class PaymentTest {
     void fiveTabsThatPayChargeOnceAndTheProvidersDuplicateCallbacksBookOnce() {
         long before = shop.posts("/callbacks/payment");
 
-        List<Answer> clicks = Crowd.atOnce(5, click -> buyer.pay(order, "tab-" + click, false));
+        List<Answer> clicks = Crowd.atOnce(5, click -> buyer.pay(order));
 
         eventually(() -> assertThat(shop.posts("/callbacks/payment") - before).isGreaterThanOrEqualTo(2));
         eventually(() -> assertThat(buyer.get("/api/points").text("points")).isEqualTo("10"));
@@ -36,32 +36,17 @@ class PaymentTest {
 
     @Test
     void aRetryAfterACrashFindsItsChargeAtTheProvider() {
-        Answer first = buyer.pay(order, payment, true);
+        buyer.payAndLoseTheAnswer(order);
         shop.leaveInDoubt("pay", order);
-        shop.leaveInDoubt("pay#charge", order);
 
-        assertThat(buyer.pay(order, payment, true).body()).isEqualTo(first.body());
-        assertThat(shop.count("provider_payment WHERE order_number = ?", order)).isOne();
-    }
-
-    @Test
-    void aPaymentThatTheProviderDidNotTakeCanBeSentAgain() {
-        shop.withBrokenProvider(
-                order,
-                "FALSE",
-                () -> assertThat(buyer.pay(order, "first", true).status()).isEqualTo(500));
-        assertThat(buyer.get("/orders/" + order).body()).contains("pending", "Send the payment again");
-
-        assertThat(buyer.pay(order, "second", false).status()).isEqualTo(200);
-
-        eventually(() -> assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAID));
+        assertThat(buyer.pay(order).text("id")).isEqualTo(shop.chargeOf(order));
         assertThat(shop.count("provider_payment WHERE order_number = ?", order)).isOne();
     }
 
     @Test
     void anOrderThatIsPaidAndCancelledAtOnceIsOneOrTheOther() {
-        List<Answer> answers = Crowd.atOnce(
-                2, i -> i == 0 ? buyer.pay(order, "pay", true) : buyer.post("/api/orders/" + order + "/cancel"));
+        List<Answer> answers =
+                Crowd.atOnce(2, i -> i == 0 ? buyer.pay(order) : buyer.post("/api/orders/" + order + "/cancel"));
 
         assertThat(answers).extracting(Answer::status).containsExactlyInAnyOrder(200, 409);
         assertThat(shop.count("provider_payment WHERE order_number = ?", order))

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idem.sample.order.OrderNumbers;
 import io.idem.sample.order.OrderState;
+import io.idem.sample.payment.Refunds;
 import io.idem.sample.provider.Notice;
 import io.idem.sample.provider.Provider;
 import io.idem.sample.support.Client;
 import io.idem.sample.support.Crowd;
-import io.idem.sample.support.Patience;
 import io.idem.sample.support.Shop;
 import java.util.List;
 import java.util.UUID;
@@ -23,7 +23,8 @@ class ReconciliationTest {
 
     @Test
     void repairsALostCallbackAndTheLateOriginalChangesNothing() {
-        String payment = buyer.pay(order, "pay", true).text("payment");
+        buyer.payAndLoseTheAnswer(order);
+        String payment = shop.chargeOf(order);
         assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAYING);
 
         reconcile();
@@ -36,7 +37,7 @@ class ReconciliationTest {
 
     @Test
     void refundsADoublePaymentOnceAndLeavesTheOrderPaid() {
-        buyer.pay(order, "pay", true);
+        buyer.pay(order);
         shop.payElsewhere(order);
 
         reconcile();
@@ -52,8 +53,7 @@ class ReconciliationTest {
 
     @Test
     void leavesADoublePaymentAloneWhenTheOtherHasBeenRefunded() {
-        String first = buyer.pay(order, "pay", false).text("payment");
-        Patience.eventually(() -> assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAID));
+        String first = buyer.pay(order).text("id");
         shop.payElsewhere(order);
         shop.bean(Provider.class).refund(first);
 
@@ -96,7 +96,7 @@ class ReconciliationTest {
 
     @Test
     void aPaymentThatTheProviderHasRefundedByItselfIsNotRefundedAgain() {
-        String payment = buyer.pay(order, "pay", false).text("payment");
+        String payment = buyer.pay(order).text("id");
         provider.refund(payment);
 
         shop.bean(Refunds.class).refund(payment);
@@ -106,7 +106,7 @@ class ReconciliationTest {
 
     @Test
     void twoNodesThatRefundOnePaymentAtOnceRefundItOnce() {
-        String payment = buyer.pay(order, "pay", false).text("payment");
+        String payment = buyer.pay(order).text("id");
         List<Shop> nodes = List.of(shop, Shop.secondNode());
 
         Crowd.atOnce(4, i -> nodes.get(i % 2).bean(Refunds.class).refund(payment));
@@ -116,7 +116,7 @@ class ReconciliationTest {
 
     @Test
     void aRefundInDoubtIsLookedUpAndNotMadeAgain() {
-        String payment = buyer.pay(order, "pay", false).text("payment");
+        String payment = buyer.pay(order).text("id");
         Notice first = shop.bean(Refunds.class).refund(payment);
         shop.leaveInDoubt("refund", payment);
 
@@ -127,10 +127,10 @@ class ReconciliationTest {
     @Test
     void theNodeThatFiresSecondInAMinuteDoesNoWork() {
         Schedule other = Shop.secondNode().bean(Schedule.class);
-        buyer.pay(order, "pay", true);
+        buyer.payAndLoseTheAnswer(order);
         shop.bean(Schedule.class).fire();
         String later = buyer.newOrder();
-        buyer.pay(later, "pay later", true);
+        buyer.payAndLoseTheAnswer(later);
 
         other.fire();
 

@@ -21,7 +21,7 @@ public record Client(Shop shop, String account) {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final ObjectMapper JSON = new ObjectMapper();
 
-    public record Answer(int status, String body, String location, boolean replayed) {
+    public record Answer(int status, String body, String location, boolean replayed, String cookie) {
 
         public String text(String member) {
             try {
@@ -47,8 +47,18 @@ public record Client(Shop shop, String account) {
         return send(HttpRequest.newBuilder().POST(HttpRequest.BodyPublishers.noBody()), path);
     }
 
-    public Answer pay(String order, String key, boolean loseCallback) {
-        return post("/api/orders/" + order + "/pay?loseCallback=" + loseCallback, "", "Idempotency-Key", key);
+    /** The provider takes the money, and neither answers nor calls back. The order waits for the finisher. */
+    public void payAndLoseTheAnswer(String order) {
+        Answer answer = post("/api/orders/" + order + "/pay?loseAnswer=true");
+        assertThat(answer.status()).as(answer.body()).isEqualTo(504);
+    }
+
+    public Answer pay(String order) {
+        return post("/api/orders/" + order + "/pay");
+    }
+
+    public Answer postForm(String path, String form) {
+        return post(path, "application/x-www-form-urlencoded", form.getBytes(StandardCharsets.UTF_8));
     }
 
     /** Posts the checkout form with a fresh token. */
@@ -57,14 +67,19 @@ public record Client(Shop shop, String account) {
     }
 
     public Answer checkout(String form, String token) {
-        return post(
-                "/checkout",
-                "application/x-www-form-urlencoded",
-                (form + "&_idem_key=" + token).getBytes(StandardCharsets.UTF_8));
+        return postForm("/checkout", form + "&_idem_key=" + token);
     }
 
     public Answer get(String path) {
         return send(HttpRequest.newBuilder(), path);
+    }
+
+    /** Follows a redirect within its session, which holds the next page's message. */
+    public Answer follow(Answer redirect) {
+        assertThat(redirect.status()).isEqualTo(302);
+        return send(
+                HttpRequest.newBuilder().header("Cookie", redirect.cookie()),
+                redirect.location().replace(shop.url(""), ""));
     }
 
     /** Posts JSON. The headers are names and values in turn. */
@@ -94,6 +109,7 @@ public record Client(Shop shop, String account) {
                 response.statusCode(),
                 response.body(),
                 response.headers().firstValue("Location").orElse(""),
-                response.headers().firstValue("Idempotent-Replayed").isPresent());
+                response.headers().firstValue("Idempotent-Replayed").isPresent(),
+                response.headers().firstValue("Set-Cookie").orElse("").replaceAll(";.*", ""));
     }
 }

@@ -63,6 +63,7 @@ public final class Shop extends RunningApplication {
         all.put("server.port", "0");
         all.put("shop.reconciliation.cron", "-");
         all.put("shop.provider.delay", "100ms");
+        all.put("shop.payment.finish-after", "1h");
         all.putAll(settings);
         // A clock that stands still keeps an order recent, however slow the machine is.
         Clock still = Clock.fixed(START, ZoneOffset.UTC);
@@ -160,6 +161,23 @@ public final class Shop extends RunningApplication {
                                 key)
                         .update())
                 .isPositive();
+    }
+
+    /** Lets a day pass for an order's open payment, so that the finisher comes when a test wants it, and not before. */
+    public void makeDue(String order) {
+        assertThat(sql(
+                                "UPDATE idem_record SET expires_at = expires_at - INTERVAL '1' DAY"
+                                        + " WHERE operation = 'pay' AND idem_key = ? AND state = 'running'",
+                                order)
+                        .update())
+                .isPositive();
+    }
+
+    /** The id of the order's only payment in the provider's books. */
+    public String chargeOf(String order) {
+        return sql("SELECT id FROM provider_payment WHERE order_number = ?", order)
+                .query(String.class)
+                .single();
     }
 
     public Client newBuyer() {

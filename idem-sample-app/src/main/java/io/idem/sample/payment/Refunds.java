@@ -1,15 +1,14 @@
-package io.idem.sample.reconciliation;
+package io.idem.sample.payment;
 
 import io.idem.Idempotent;
 import io.idem.KeyScope;
-import io.idem.sample.payment.Transfers;
 import io.idem.sample.provider.Notice;
 import io.idem.sample.provider.Provider;
 import java.util.Optional;
 import org.springframework.stereotype.Service;
 
 @Service
-class Refunds {
+public class Refunds {
 
     private final Provider provider;
     private final Transfers transfers;
@@ -27,7 +26,7 @@ class Refunds {
             retention = "forever",
             inDoubtFor = RuntimeException.class,
             recover = "findRefund")
-    Notice refund(String payment) {
+    public Notice refund(String payment) {
         transfers.expect(
                 provider.find(payment, Notice.Status.PAID).orElseThrow().as(Notice.Status.REFUNDED));
         // Somebody may have refunded it at the provider's own desk.
