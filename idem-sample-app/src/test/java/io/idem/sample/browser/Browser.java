@@ -65,6 +65,8 @@ final class Browser implements AutoCloseable {
     /** Sends the sign-in form from a script, which is much quicker than typing. The test must then open its own page. */
     void signIn(Shop shop, String account) {
         driver.get(shop.url("/login"));
+        // That page has ended the helper's memory of the last click.
+        clicked.clear();
         run("""
             const form = document.querySelector('main form');
             form.username.value = arguments[0];

@@ -239,7 +239,7 @@ class BuyerTest {
 
     @Test
     void aBuyerAtTheReviewQueueIsToldThatItIsForStaff() {
-        browser.click("[href='/staff/queue']");
+        open("/staff/queue", false);
 
         browser.expectText("main", "the account staff");
         assertThat(browser.find("h1").getText()).isEqualTo("For staff only");

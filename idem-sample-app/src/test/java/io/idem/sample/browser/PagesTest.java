@@ -68,7 +68,11 @@ class PagesTest {
         // The browser reports each twin's failed booking.
         assertThat(browser.console())
                 .hasSize(Set.of("charged", "closed", "soldOut").contains(mishap) ? 2 : 0);
-        browser.expectToFit(mishap);
+        assertThat(browser.run("return document.documentElement.scrollWidth;")).isEqualTo(360L);
+        // Screenshots are slow, so only the longest table and the finisher's table get one.
+        if (Set.of("clicks", "closed").contains(mishap)) {
+            browser.expectToFit(mishap);
+        }
     }
 
     @Test
@@ -140,7 +144,7 @@ class PagesTest {
     void theExtrasKeepAnswersApartFromRowsAndDropAnAnswerThatNoLongerHolds() {
         String sku = shop.newProduct(10);
         browser.signIn(shop, shop.newBuyer().account());
-        browser.click("[href='/extras']");
+        browser.driver.get(shop.url("/extras"));
         browser.click("[name=sku] [value=" + sku + "]");
         browser.click("#reviews [value='1']");
         browser.expectText("#reviews .kept", "Just what I wanted");
