@@ -37,6 +37,7 @@
     <module>idem-starter-jdbc</module>
     <module>idem-starter-r2dbc</module>
     <module>idem-starter-redis</module>
+    <module>idem-console</module>
     <module>idem-client</module>
     <module>idem-bom</module>
     <module>tests/simulation</module>
@@ -46,6 +47,7 @@
     <module>tests/recipes</module>
     <module>tests/reactive</module>
     <module>tests/messaging</module>
+    <module>tests/console</module>
     <module>tests/chaos</module>
     <module>tests/scale</module>
     <module>idem-sample-app</module>
@@ -130,6 +132,11 @@
       <dependency>
         <groupId>io.idem</groupId>
         <artifactId>idem-starter-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.idem</groupId>
+        <artifactId>idem-console</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

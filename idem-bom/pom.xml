@@ -38,6 +38,11 @@
       </dependency>
       <dependency>
         <groupId>io.idem</groupId>
+        <artifactId>idem-console</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.idem</groupId>
         <artifactId>idem-client</artifactId>
         <version>${project.version}</version>
       </dependency>

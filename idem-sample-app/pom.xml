@@ -28,6 +28,10 @@
       <artifactId>idem-starter-redis</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.idem</groupId>
+      <artifactId>idem-console</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-web</artifactId>
     </dependency>

@@ -19,6 +19,7 @@ server.servlet.session.tracking-modes: cookie
 idem:
   jdbc.initialize-schema: always
   redis.enabled: false
+  operator.role: STAFF
   http.rules:
     - paths: /api/staff/stock/*
       header: X-Request-Id
@@ -26,6 +27,7 @@ idem:
 
 management:
   endpoints.web.exposure.include: health, metrics, prometheus, idempotency
+  endpoint.idempotency.access: unrestricted
   # The shop goes on selling without Redis or RabbitMQ, so their outage must not take it out of service.
   health.redis.enabled: false
   health.rabbit.enabled: false

@@ -28,4 +28,14 @@ public sealed interface IdempotencyEvent {
 
     /** The finisher will not retry this call again. The call stays open, so an operator should look at it. */
     record GaveUp(String operation, String recordId) implements IdempotencyEvent {}
+
+    /**
+     * An operator has changed a call or a step.
+     *
+     * @param action {@code settle}, {@code free}, {@code hold}, {@code resume} or {@code finish}
+     * @param operator the name under which the operator has signed in; empty if nobody was signed in
+     * @param reason the operator's own words; empty if none were given
+     */
+    record Changed(String operation, String recordId, String action, String operator, String reason)
+            implements IdempotencyEvent {}
 }

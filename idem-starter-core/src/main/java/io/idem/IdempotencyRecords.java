@@ -6,9 +6,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Records, for whoever investigates and repairs. A change takes the record as it was read, and returns false without
- * doing anything if its state has moved on since, or if its call is still running.
+ * doing anything if its state has moved on since, or if its call is still running. Each change is logged, and published as
+ * an {@link IdempotencyEvent.Changed}, under the name of whoever is signed in on the thread.
  */
 public interface IdempotencyRecords {
+
+    /** The same records, whose changes are logged and published under this name and with this reason, which may be empty. */
+    IdempotencyRecords by(String operator, String reason);
 
     /**
      * Finds the record of a key.
@@ -49,12 +53,20 @@ public interface IdempotencyRecords {
      */
     boolean resume(IdempotencyRecord record);
 
+    /**
+     * Lets the finisher retry an open call within a few seconds, also a call that it has given up. Returns false for a call
+     * without {@link Idempotent#finishAfter}, a held call, and a call whose client has been told no.
+     */
+    boolean finish(IdempotencyRecord record);
+
     /** Says that a call in doubt, or an unfinished one, took effect. Repeats never run, and get {@code result-not-kept}. */
     boolean settle(IdempotencyRecord record);
 
     /**
      * Says that a call in doubt took effect, with this result: a value of the method's return type, or the body of a
      * handler's {@code ResponseEntity}. For a {@code void} method it is null. A step's result can be replaced too.
+     *
+     * @throws IllegalArgumentException if the result is of another type, and lacks a field of the type that is wanted
      */
     boolean settle(IdempotencyRecord record, @Nullable Object result);
 

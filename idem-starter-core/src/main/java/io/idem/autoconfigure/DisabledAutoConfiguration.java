@@ -12,7 +12,13 @@ import io.idem.internal.config.BeanClasses;
 import io.idem.internal.key.Identities;
 import io.idem.internal.lambda.ReactiveSteps;
 import io.idem.internal.lambda.Unguarded;
+import io.idem.internal.observation.Reporter;
+import io.idem.internal.operator.Calls;
+import io.idem.internal.operator.Changes;
 import io.idem.internal.operator.Records;
+import io.idem.internal.operator.Repairs;
+import io.idem.internal.operator.ResultCheck;
+import io.idem.internal.operator.ResultTypes;
 import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.servlet.TokenEndpoint;
 import io.idem.internal.store.ChosenStores;
@@ -61,14 +67,10 @@ public final class DisabledAutoConfiguration {
     @ConditionalOnMissingBean
     IdempotencyRecords idempotencyRecords() {
         ChosenStores empty = new ChosenStores(new MemoryStore(), null);
-        return new Records(
-                empty,
-                new Identities(""),
-                new StoredValues(null, 0, List.of()),
-                new Encryption(null),
-                Duration.ZERO,
-                Duration.ZERO,
-                new RerunWindow(Duration.ZERO));
+        Calls none = new Calls(
+                empty, new Identities(""), new RerunWindow(Duration.ZERO), new Repairs(Duration.ZERO, Duration.ZERO));
+        ResultCheck results = new ResultCheck(none, new ResultTypes(), new StoredValues(null, 0, List.of()), null);
+        return new Records(new Changes(none, results, new Encryption(null), new Reporter(event -> {})));
     }
 
     /** Pages still ask for tokens, and would not submit their forms without one. */

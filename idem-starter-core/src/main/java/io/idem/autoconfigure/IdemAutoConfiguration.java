@@ -4,7 +4,6 @@ import io.idem.Idempotency;
 import io.idem.IdempotencyCallerResolver;
 import io.idem.IdempotencyEncryptionKeys;
 import io.idem.IdempotencyException.CallerUnknown;
-import io.idem.IdempotencyRecords;
 import io.idem.IdempotencySetupException;
 import io.idem.IdempotencyTenantResolver;
 import io.idem.codec.ResultCodec;
@@ -25,7 +24,7 @@ import io.idem.internal.key.RequestFacts;
 import io.idem.internal.lambda.Lambdas;
 import io.idem.internal.observation.Reporter;
 import io.idem.internal.observation.StoreTimings;
-import io.idem.internal.operator.Records;
+import io.idem.internal.operator.ResultTypes;
 import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.step.StepHook;
 import io.idem.internal.step.StepRunner;
@@ -72,6 +71,7 @@ import org.springframework.util.StringUtils;
     // After those, whose routes it goes by.
     ReactorConfiguration.class,
     ObservationConfiguration.class,
+    OperatorConfiguration.class,
     Backlog.class,
     Engine.class,
     StepHook.class,
@@ -240,26 +240,8 @@ public final class IdemAutoConfiguration {
             Identities identities,
             Callers callers,
             StoredValues values,
-            BlockingUnderWebFlux blind) {
-        return new Lambdas(engine, steps, identities, callers, values, blind);
-    }
-
-    @Bean
-    @ConditionalOnMissingBean
-    IdempotencyRecords idempotencyRecords(
-            IdemProperties properties,
-            ChosenStores stores,
-            Identities identities,
-            StoredValues values,
-            Encryption encryption,
-            Operations operations) {
-        return new Records(
-                stores,
-                identities,
-                values,
-                encryption,
-                Settings.lease(properties),
-                operations.retention(),
-                operations.rerunWindow());
+            BlockingUnderWebFlux blind,
+            ResultTypes resultTypes) {
+        return new Lambdas(engine, steps, identities, callers, values, blind, resultTypes);
     }
 }

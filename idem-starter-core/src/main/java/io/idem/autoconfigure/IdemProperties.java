@@ -45,6 +45,7 @@ public record IdemProperties(
         @DefaultValue SafeToRepeat safeToRepeat,
         @DefaultValue Steps steps,
         @DefaultValue Finish finish,
+        @DefaultValue Operator operator,
         @DefaultValue Map<String, Operation> operations,
         @DefaultValue Memory memory) {
 
@@ -161,6 +162,14 @@ public record IdemProperties(
             @DefaultValue("1d") String giveUpAfter,
             @DefaultValue("4") int concurrency,
             @DefaultValue("20") int maxPerSecond) {}
+
+    /**
+     * Who may use the actuator endpoint and the console.
+     *
+     * @param role Role that a signed-in user needs to read or change records over HTTP. It may also be a whole authority,
+     *     such as SCOPE_operate.
+     */
+    public record Operator(@DefaultValue("IDEM_OPERATOR") String role) {}
 
     /**
      * One operation.

@@ -1,21 +1,16 @@
 package io.idem.autoconfigure;
 
-import io.idem.IdempotencyRecords;
-import io.idem.internal.observation.IdempotencyEndpoint;
 import io.idem.internal.observation.Meters;
 import io.idem.internal.observation.Observations;
 import io.idem.internal.observation.Reporter;
 import io.idem.internal.observation.StoreTimings;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
-import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 
-/** Observations, meters and the actuator endpoint, each where its library is present. */
+/** Observations and meters, each where its library is present. */
 @Configuration(proxyBeanMethods = false)
 @Import(Reporter.class)
 class ObservationConfiguration {
@@ -29,16 +24,4 @@ class ObservationConfiguration {
     @ConditionalOnClass(MeterRegistry.class)
     @Import({StoreTimings.class, Meters.class})
     static class Metrics {}
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
-    static class Actuator {
-
-        @Bean
-        @ConditionalOnMissingBean
-        @ConditionalOnAvailableEndpoint
-        IdempotencyEndpoint idempotencyEndpoint(IdempotencyRecords records) {
-            return new IdempotencyEndpoint(records);
-        }
-    }
 }

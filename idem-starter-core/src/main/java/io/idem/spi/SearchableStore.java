@@ -12,6 +12,19 @@ public interface SearchableStore extends IdempotencyStore {
     List<StoredRecord> findInDoubt(String namespace, int limit);
 
     /**
+     * Lists the oldest records that {@linkplain OpenSearch#matches match}, in the order of their places. The list may have
+     * further records that a lenient collation has let through, and is shorter than the limit only if no more follow. This
+     * default reads all records in doubt each time, so override it if there may be many of those.
+     */
+    default List<StoredRecord> findOldest(OpenSearch search, int limit) {
+        return findInDoubt(search.namespace(), Integer.MAX_VALUE).stream()
+                .filter(search::matches)
+                .sorted(Comparator.comparing(OpenSearch.Place::of))
+                .limit(limit)
+                .toList();
+    }
+
+    /**
      * Lists the records of these operations that are {@linkplain StoredRecord#isDue due} for the finisher, those that have
      * been due the longest first. The finisher asks every few seconds. This default reads all records in doubt each time,
      * so override it if there may be many of those.

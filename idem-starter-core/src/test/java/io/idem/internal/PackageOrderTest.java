@@ -24,7 +24,7 @@ class PackageOrderTest {
     private static final List<String> ORDER = List.of("""
             reflection codec sql key rules config work store table token observation delivery
             transaction effect hold journal step operator engine finish
-            reactive lambda watch messaging aop http servlet webflux
+            reactive lambda watch messaging aop http servlet webflux catalog endpoint
             """.strip().split("\\s+"));
 
     private static final String INTERNAL = "io.idem.internal";

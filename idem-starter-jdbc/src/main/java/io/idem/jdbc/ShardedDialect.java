@@ -90,6 +90,11 @@ final class ShardedDialect extends Dialect {
     }
 
     @Override
+    public Object time(Instant time) {
+        return shards.time(time);
+    }
+
+    @Override
     public Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
         List<Object> parameters = Statements.newRow(bid);
         parameters.set(0, id(bid.id()));

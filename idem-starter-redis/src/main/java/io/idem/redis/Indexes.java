@@ -3,6 +3,7 @@ package io.idem.redis;
 import io.idem.spi.Claim;
 import io.idem.spi.StoreException;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -33,17 +34,14 @@ final class Indexes {
      */
     List<Object> write(Script script, byte[] key, @Nullable Claim claim, byte[]... arguments) {
         try {
-            if (!behindProxy && !redis.connector.link().isCluster()) {
+            if (takesSeveralKeys()) {
                 byte[][] keys = claim == null
                         ? new byte[][] {key, running.ownSet()}
                         : new byte[][] {key, running.ownSet(), due.setOf(claim.label())};
                 return redis.eval(script, keys, arguments);
             }
         } catch (StoreException e) {
-            if (!Replies.isRefusal(e, "(ERR )?CROSSSLOT")) {
-                throw e;
-            }
-            behindProxy = true;
+            noteProxyOrThrow(e);
         }
         List<Object> reply = redis.eval(script, key, arguments);
         if (!script.hasWritten(reply)) {
@@ -55,6 +53,30 @@ final class Indexes {
             addEntries(script, key, arguments[0], claim);
         }
         return reply;
+    }
+
+    /** Gives the reader all keys at once on one server, and one key at a time on a cluster. */
+    void readTogether(List<byte[]> keys, Consumer<List<byte[]>> reader) {
+        try {
+            if (takesSeveralKeys()) {
+                reader.accept(keys);
+                return;
+            }
+        } catch (StoreException e) {
+            noteProxyOrThrow(e);
+        }
+        keys.forEach(key -> reader.accept(List.of(key)));
+    }
+
+    private boolean takesSeveralKeys() {
+        return !behindProxy && !redis.connector.link().isCluster();
+    }
+
+    private void noteProxyOrThrow(StoreException refusal) {
+        if (!Replies.isRefusal(refusal, "(ERR )?CROSSSLOT")) {
+            throw refusal;
+        }
+        behindProxy = true;
     }
 
     /** The caller must hear of a failure, so that no work starts under a record that nobody would find. */

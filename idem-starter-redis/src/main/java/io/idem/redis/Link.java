@@ -48,6 +48,10 @@ interface Link {
 
         /** Asks for each page only when it is needed. */
         static Stream<byte[]> all(Function<String, Page> from) {
+            return each(from).flatMap(List::stream);
+        }
+
+        static Stream<List<byte[]>> each(Function<String, Page> from) {
             return Stream.iterate(
                             Optional.of(from.apply("0")),
                             Optional::isPresent,
@@ -55,7 +59,7 @@ interface Link {
                                     .filter(cursor -> !cursor.equals("0"))
                                     .map(from))
                     .flatMap(Optional::stream)
-                    .flatMap(page -> page.keys().stream());
+                    .map(Page::keys);
         }
     }
 

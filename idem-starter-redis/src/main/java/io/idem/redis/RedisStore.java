@@ -8,6 +8,7 @@ import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.Label;
+import io.idem.spi.OpenSearch;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.nio.ByteBuffer;
@@ -116,6 +117,14 @@ final class RedisStore implements RecordCache, AutoCloseable {
         return first(
                 limit,
                 notDone.filter(record -> record.isInDoubt() && record.label().isCallIn(namespace)));
+    }
+
+    @Override
+    public List<StoredRecord> findOldest(OpenSearch search, int limit) {
+        buildIndex();
+        return indexes == null
+                ? RecordCache.super.findOldest(search, limit)
+                : new OldestRecords(redis, this::idOf, search, limit).findIn(indexes);
     }
 
     @Override

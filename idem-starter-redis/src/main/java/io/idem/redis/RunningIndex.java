@@ -1,12 +1,15 @@
 package io.idem.redis;
 
+import io.idem.spi.Bytes;
 import io.idem.spi.StoredRecord;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
@@ -98,8 +101,28 @@ final class RunningIndex {
                 }));
     }
 
+    /** Gives the reader the records' keys, a page at a time. The reader returns those whose entries are to be dropped. */
+    void readPages(Function<List<byte[]>, Set<Bytes>> reader) {
+        for (int number = 0; number < SETS; number++) {
+            byte[] set = set(number);
+            Link.Page.each(cursor -> page(set, cursor))
+                    .filter(entries -> !entries.isEmpty())
+                    .forEach(entries -> {
+                        Set<Bytes> ended = reader.apply(
+                                entries.stream().map(RunningIndex::keyIn).toList());
+                        entries.stream()
+                                .filter(entry -> !ended.isEmpty() && ended.contains(Bytes.of(keyIn(entry))))
+                                .forEach(entry -> redis.eval(Script.CHANGE_SET, set, NONE, entry));
+                    });
+        }
+    }
+
+    private Link.Page page(byte[] set, String cursor) {
+        return Link.Page.of(redis.eval(Script.READ_SET, set, RecordFormat.utf8(cursor)));
+    }
+
     private Stream<byte[]> members(byte[] set) {
-        return Link.Page.all(cursor -> Link.Page.of(redis.eval(Script.READ_SET, set, RecordFormat.utf8(cursor))));
+        return Link.Page.all(cursor -> page(set, cursor));
     }
 
     private byte[] set(Object name) {

@@ -18,6 +18,7 @@ enum Script {
     RELEASE("now", "due", "record", "release"),
     PUT_TOKEN("now", "due", "record", "put-token"),
     FIND("now", "due", "record", "find"),
+    FIND_OLDEST("now", "find-oldest"),
     ERASE("now", "due", "record", "erase"),
     EVICT("evict"),
     CHANGE_SET("change-set"),
@@ -36,7 +37,7 @@ enum Script {
     }
 
     boolean writes() {
-        return this != FIND && this != READ_SET && this != READ_DUE && this != ASK;
+        return this != FIND && this != FIND_OLDEST && this != READ_SET && this != READ_DUE && this != ASK;
     }
 
     /** A script that has written returns one number. Any other returns nothing, or the record that it has found. */

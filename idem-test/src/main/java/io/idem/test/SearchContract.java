@@ -6,13 +6,16 @@ import static org.awaitility.Awaitility.await;
 
 import io.idem.spi.Claim;
 import io.idem.spi.Label;
+import io.idem.spi.OpenSearch;
 import io.idem.spi.SearchableStore;
 import io.idem.spi.StoredRecord;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -42,6 +45,57 @@ public interface SearchContract {
                 .extracting(StoredRecord::id)
                 .containsExactlyInAnyOrder(calls.get(0).id(), calls.get(1).id());
         assertThat(store().findInDoubt(namespace, 1)).hasSize(1);
+    }
+
+    @Test
+    default void pagesThroughTheRecordsInDoubtWithTheOldestFirst() {
+        String namespace = UUID.randomUUID().toString();
+        List<Claim> calls = Stream.generate(() -> Claims.labelled(new Label(namespace, "pay", "key", "caller", "")))
+                .limit(9)
+                .toList();
+        calls.forEach(claim -> store().claim(claim.lapsed()));
+        store().claim(Claims.labelled(Label.internal(namespace, "lock")).lapsed());
+        store().renew(calls.get(7));
+        store().complete(calls.get(8), Claims.RESULT);
+        // A later write does not make a record younger.
+        store().renew(calls.get(0).lapsed());
+
+        List<OpenSearch.Place> listed = new ArrayList<>();
+        OpenSearch search = new OpenSearch(namespace, "", "", null);
+        for (int size : List.of(3, 3, 1, 0)) {
+            List<StoredRecord> page = store().findOldest(search, 3);
+            assertThat(page).hasSize(size);
+            page.forEach(record -> listed.add(OpenSearch.Place.of(record)));
+            search = search.from(listed.get(listed.size() - 1));
+        }
+
+        assertThat(listed)
+                .isSorted()
+                .extracting(OpenSearch.Place::id)
+                .containsExactlyInAnyOrderElementsOf(
+                        calls.subList(0, 7).stream().map(Claim::id).toList());
+    }
+
+    @Test
+    default void searchesTheRecordsInDoubtByOperationAndByAPartOfTheKeyOrTheCaller() {
+        String namespace = UUID.randomUUID().toString();
+        Stream.of(
+                        new Label(namespace, "pay", "Order-1", "ann", ""),
+                        new Label(namespace, "pay#charge", "order-2", "bob", ""),
+                        new Label(namespace, "payout", "100%_'[!]", "Zoë", ""))
+                .forEach(label -> store().claim(Claims.labelled(label).lapsed()));
+        BiFunction<String, String, List<String>> callers =
+                (operation, text) -> store().findOldest(new OpenSearch(namespace, operation, text, null), 10).stream()
+                        .map(record -> record.label().caller())
+                        .toList();
+
+        assertThat(callers.apply("pay", "")).containsExactlyInAnyOrder("ann", "bob");
+        assertThat(callers.apply("", "ORDER-")).containsExactlyInAnyOrder("ann", "bob");
+        assertThat(callers.apply("pay", "bo")).containsExactly("bob");
+        assertThat(callers.apply("payout", "bo")).isEmpty();
+        assertThat(callers.apply("", "%_'[!")).containsExactly("Zoë");
+        assertThat(callers.apply("", "%")).containsExactly("Zoë");
+        assertThat(callers.apply("", "zoë")).containsExactly("Zoë");
     }
 
     @Test

@@ -4,26 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.idem.sample.support.Patience;
 import io.idem.sample.support.Shop;
-import java.io.File;
+import io.idem.testservers.Chromium;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 
-/** Headless Chromium. Both programs come from the PATH, so that Selenium downloads nothing. */
+/** A browser, and what the tests do in it. */
 final class Browser implements AutoCloseable {
 
     record Spot(double x, double y) {}
@@ -32,37 +28,9 @@ final class Browser implements AutoCloseable {
     private final List<Spot> clicked = new ArrayList<>();
 
     Browser(String... moreFlags) {
-        ChromeOptions options = new ChromeOptions()
-                .setBinary(onPath("chromium"))
-                .addArguments(
-                        "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-dev-shm-usage")
-                .addArguments("--disable-background-networking", "--disable-component-update", "--disable-sync")
-                .addArguments(moreFlags);
-        options.setExperimentalOption(
-                "prefs", Map.of("credentials_enable_service", false, "profile.password_manager_leak_detection", false));
-        if (System.getProperty("user.name").equals("root")) {
-            options.addArguments("--no-sandbox");
-        }
-        driver = new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(onPath("chromedriver"))
-                        .build(),
-                options);
-        driver.manage().timeouts().implicitlyWait(Duration.ofSeconds(30)).scriptTimeout(Duration.ofSeconds(90));
+        driver = Chromium.start(moreFlags);
     }
 
-    /** The first of these programs that is there. */
-    static File onPath(String... names) {
-        return Stream.of(names)
-                .flatMap(name -> Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
-                        .map(folder -> new File(folder, name)))
-                .filter(File::canExecute)
-                .findFirst()
-                .orElseThrow(() -> new IllegalStateException("The tests need " + names[0]
-                        + ". Run: sudo apt-get install -y chromium chromium-driver firefox-esr"));
-    }
-
-    /** Sends the sign-in form from a script, which is much quicker than typing. The test must then open its own page. */
     void signIn(Shop shop, String account) {
         driver.get(shop.url("/login"));
         // That page has ended the helper's memory of the last click.

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.idem.sample.support.Patience;
+import io.idem.testservers.Chromium;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -39,7 +40,7 @@ final class Firefox implements AutoCloseable {
         Files.writeString(profile.resolve("user.js"), "user_pref('network.dns.disabled', true);");
         Path log = profile.resolve("output.log");
         ProcessBuilder start = new ProcessBuilder(
-                        Browser.onPath("firefox-esr", "firefox").toString(),
+                        Chromium.onPath("firefox-esr", "firefox").toString(),
                         "--headless",
                         "--no-remote",
                         "--profile",

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.openqa.selenium.Keys;
 
 class StaffTest {
 
@@ -63,6 +64,24 @@ class StaffTest {
         browser.expectText("#closed", second);
         browser.click("#closed [href$='" + second + "']");
         browser.expectText(".card", "Refund of $10.00 confirmed");
+    }
+
+    @Test
+    void staffOpenTheConsoleAndABuyerCannot() {
+        String order = buyer.order(sku, "first").text("number");
+        buyer.payAndLoseTheAnswer(order);
+        assertThat(buyer.get("/actuator/idempotency/console").status()).isEqualTo(403);
+
+        browser.click("[href$=console]");
+        browser.type("#search", order + Keys.ENTER);
+        browser.expectText("tbody tr", order);
+        browser.click("tbody a");
+
+        browser.expectText(".time-line", "Key at the provider");
+        browser.click("[name=finish]");
+        browser.click("dialog .primary");
+        browser.expectText("#notice", "The finisher will retry");
+        Patience.eventually(() -> assertThat(shop.stateOf(order)).isEqualTo(OrderState.PAID));
     }
 
     @Test

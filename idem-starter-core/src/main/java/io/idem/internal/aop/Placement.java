@@ -48,7 +48,7 @@ public record Placement(boolean ownTransaction, boolean advisedOutside, boolean 
                 || advice.getClass().getName().startsWith(SECURITY);
     }
 
-    private static boolean applies(Advisor advisor, Method method, Class<?> beanClass) {
+    public static boolean applies(Advisor advisor, Method method, Class<?> beanClass) {
         return !(advisor instanceof PointcutAdvisor narrow)
                 || narrow.getPointcut().getMethodMatcher().matches(method, beanClass);
     }

@@ -85,7 +85,7 @@ public final class Signature {
         return (method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) == 0;
     }
 
-    Class<?> beanClass() {
+    public Class<?> beanClass() {
         return beanClass;
     }
 

@@ -1,5 +1,7 @@
 package io.idem.internal.codec;
 
+import org.springframework.boot.actuate.endpoint.Access;
+
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
@@ -73,6 +75,12 @@ final class Jackson2Codec implements JsonCodec {
     @Override
     public @Nullable Object decode(byte[] bytes, Type type) throws IOException {
         return mapper.readValue(bytes, mapper.constructType(type));
+    }
+
+    @Override
+    public byte[] encodeAllFields(Object value) throws IOException {
+        // Only an operator's change needs this mapper, so the start does not pay for it.
+        return builder(new WithoutPresentation()).build().writeValueAsBytes(value);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.idem.internal.codec;
 
+import org.springframework.boot.actuate.endpoint.Access;
+
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
@@ -72,6 +74,15 @@ final class Jackson3Codec implements JsonCodec {
     @Override
     public @Nullable Object decode(byte[] bytes, Type type) {
         return mapper.readValue(bytes, mapper.constructType(type));
+    }
+
+    @Override
+    public byte[] encodeAllFields(Object value) {
+        // Only an operator's change needs this mapper, so the start does not pay for it.
+        return builder()
+                .annotationIntrospector(new WithoutPresentation())
+                .build()
+                .writeValueAsBytes(value);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.idem.internal.codec;
 
+import org.springframework.boot.actuate.endpoint.Access;
+
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
@@ -18,6 +20,9 @@ interface JsonCodec extends ResultCodec {
     static JsonProperty.@Nullable Access readable(JsonProperty.@Nullable Access access) {
         return access == JsonProperty.Access.READ_ONLY ? JsonProperty.Access.AUTO : access;
     }
+
+    /** Also writes the fields that {@code @JsonInclude} would leave out. */
+    byte[] encodeAllFields(Object value) throws IOException;
 
     byte[] encodeWithClasses(Object value, Type type) throws IOException;
 

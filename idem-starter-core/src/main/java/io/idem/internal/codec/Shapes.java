@@ -1,7 +1,9 @@
 package io.idem.internal.codec;
 
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.Type;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -11,11 +13,14 @@ import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -54,6 +59,32 @@ public final class Shapes {
             }
         }
         return shape;
+    }
+
+    /** The type for a person to read, such as {@code Charge(String id, long cents)}. */
+    public static String describe(Type type) {
+        Class<?> raw = ResolvableType.forType(type).toClass();
+        List<Field> fields = raw.isEnum() ? List.of() : FIELDS.get(raw);
+        return fields.isEmpty()
+                ? shortName(type)
+                : fields.stream()
+                        .map(field -> shortName(field.getGenericType()) + " " + field.getName())
+                        .collect(Collectors.joining(", ", shortName(type) + "(", ")"));
+    }
+
+    /** False for null, and for an object whose fields are all null or zero. */
+    static boolean hasSomeValue(@Nullable Object value) {
+        List<Field> fields = value == null ? List.of() : FIELDS.get(value.getClass());
+        return value != null
+                && (fields.isEmpty()
+                        || fields.stream()
+                                .anyMatch(field -> !Objects.equals(
+                                        ReflectionUtils.getField(field, value),
+                                        Array.get(Array.newInstance(field.getType(), 1), 0))));
+    }
+
+    private static String shortName(Type type) {
+        return type.getTypeName().replaceAll("[\\w.$]*[.$]", "");
     }
 
     private static Collection<?> partsOf(Object value, Set<String> shape) {

@@ -156,6 +156,30 @@ public final class StoredValues {
         throw new ResultNotKept();
     }
 
+    /** Says in a sentence why a result that an operator has given is no whole value of the type, or returns null. */
+    public @Nullable String objectionTo(Bytes result, Type type) {
+        byte[] text = result.slice(1, result.length()).array();
+        if (json != null) {
+            return new WholeValues(json).objectionTo(text, type);
+        }
+        try {
+            return type == Object.class || Shapes.hasSomeValue(requireCodec().decode(text, type))
+                    ? null
+                    : "The result is empty. It must be a " + Shapes.describe(type) + ".";
+        } catch (IOException | RuntimeException e) {
+            return "The application's ResultCodec cannot read the result as a " + Shapes.describe(type) + ".";
+        }
+    }
+
+    /** The stored value as a person can read it. Null if the result is no plain value, such as a response. */
+    public static @Nullable String textOf(Bytes result) {
+        byte kind = result.array()[0];
+        if (kind == ENCODED || kind == WITH_CLASSES) {
+            return new String(result.array(), 1, result.length() - 1, StandardCharsets.UTF_8);
+        }
+        return kind == NULL ? "null" : null;
+    }
+
     private ResultCodec requireCodec() throws IOException {
         if (codec == null) {
             throw new IOException("There is no codec. Add Jackson, or a ResultCodec bean.");

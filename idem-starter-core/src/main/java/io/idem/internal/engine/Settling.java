@@ -16,6 +16,7 @@ import io.idem.spi.Label;
 import io.idem.spi.StoredRecord;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -119,6 +120,10 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         Fate fate = Fate.of(end);
         Standing standing = fate.standing(end.steps());
         Rescheduling finisher = Rescheduling.after(run, last, fate, standing);
+        Throwable failure = run.failureOf(last);
+        if (failure != null || last.isFailure()) {
+            run.journal().chronicle.failedWith(failure, last.status());
+        }
         Note note = standing == null ? null : noteOf(standing);
         Settlement settlement =
                 note == null ? run.earlier.closing(fate, last.result()) : new Settlement(fate, last.result(), note);
@@ -194,12 +199,13 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
             reporter.undoMissedAStep(run.claim);
             return;
         }
+        Map<String, String> keys = run.journal().chronicle.with(note.progress()).providerKeys();
         switch (note.standing()) {
             case UNFINISHED ->
                 reporter.leftUnfinished(
-                        run.claim, note.progress(), run.journal().schedule.isDue());
+                        run.claim, note.progress(), keys, run.journal().schedule.isDue());
             case NEEDS_OPERATOR -> reporter.lostSteps(run.claim, run.journal().lostSteps());
-            default -> reporter.leftInDoubt(run.claim, note.effects(), run.effects.settingsToCallThemHarmless());
+            default -> reporter.leftInDoubt(run.claim, note.effects(), keys, run.effects.settingsToCallThemHarmless());
         }
     }
 }

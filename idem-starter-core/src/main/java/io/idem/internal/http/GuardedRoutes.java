@@ -18,7 +18,19 @@ import org.springframework.web.method.HandlerMethod;
 /** Collects the routes that lead to guarded handlers. It fails the start-up if a mapping or a rule cannot work. */
 public final class GuardedRoutes {
 
+    /**
+     * A route whose requests are guarded.
+     *
+     * @param guard null for a route that is guarded as a whole, without advice on its handler
+     */
+    public record Guarded(
+            String operation,
+            HandlerMethod handler,
+            @Nullable Guard guard,
+            HttpCall.Terms terms) {}
+
     private final HandlerTerms handlers;
+    private final Set<Guarded> guarded = ConcurrentHashMap.newKeySet();
     private final Map<String, HandlerMethod> unnamed = new HashMap<>();
     private final Map<List<Object>, Set<Route>> byHandler = new ConcurrentHashMap<>();
 
@@ -37,6 +49,10 @@ public final class GuardedRoutes {
 
     public Set<Route> of(HandlerMethod handler) {
         return byHandler.getOrDefault(keyOf(handler), Set.of());
+    }
+
+    public List<Guarded> all() {
+        return List.copyOf(guarded);
     }
 
     private static List<Object> keyOf(HandlerMethod handler) {
@@ -97,10 +113,10 @@ public final class GuardedRoutes {
                         || !handlers.guards().isGuardedWithoutProxy(handler.getMethod()))) {
             return;
         }
+        String operation = guard == null || guard.annotation.name().isBlank()
+                ? route.name()
+                : guard.annotation.name().strip();
         if (guard != null && guard.finishAfter != null) {
-            String operation = guard.annotation.name().isBlank()
-                    ? route.name()
-                    : guard.annotation.name().strip();
             guard.finishAfter.addRoute(
                     operation, new FinishedRoute(handler, guard, terms == null ? null : terms.unless()));
         }
@@ -116,6 +132,11 @@ public final class GuardedRoutes {
             byHandler
                     .computeIfAbsent(keyOf(handler), key -> new CopyOnWriteArraySet<>())
                     .add(route);
+            guarded.add(new Guarded(
+                    operation,
+                    handler,
+                    guard,
+                    terms != null ? terms : rules.get(0).terms()));
         }
         if (byRule && terms != null) {
             guardedByRule.put(route.name(), terms);

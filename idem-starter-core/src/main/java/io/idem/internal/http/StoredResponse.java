@@ -1,11 +1,13 @@
 package io.idem.internal.http;
 
+import io.idem.internal.codec.StoredValues;
 import io.idem.spi.Bytes;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -129,6 +131,18 @@ public record StoredResponse(
             out.writeUTF(name);
             out.writeUTF(text);
         }
+    }
+
+    /** The status and the body of a stored response, for a person to read. The headers are left out. */
+    public static String textOf(Bytes result) {
+        StoredResponse response = from(result, result.array()[0] == UNRENDERED ? UNRENDERED : RENDERED);
+        if (response == null) {
+            return "(stored in a form that cannot be shown)";
+        }
+        String body = response.body.length() == 0 && response.value != null
+                ? StoredValues.textOf(response.value)
+                : new String(response.body.array(), StandardCharsets.UTF_8);
+        return "HTTP " + response.head.status() + "\n" + response.closingText + body;
     }
 
     /** Returns null if the result is something else, such as a value that an operator has settled a record with. */

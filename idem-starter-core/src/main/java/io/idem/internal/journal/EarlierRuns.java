@@ -41,7 +41,8 @@ public final class EarlierRuns {
                 note.standing() == Standing.IN_DOUBT ? note.progress() : Progress.ofFirstTry(earlier.readAt());
         // The other service knows the step by the key of its first try, unless an operator has freed the step.
         String key = FreedKeys.isPlaceholder(earlier) ? carriedOn.randomKey() : note.randomKey();
-        carriedOn = new Note(Note.Kind.RECORD, Standing.IN_DOUBT, List.of(), firstTry, note.salted(), key, null);
+        carriedOn =
+                new Note(Note.Kind.RECORD, Standing.IN_DOUBT, List.of(), firstTry, note.salted()).withRandomKey(key);
     }
 
     /** Called before the claim of a step with {@code undoFor}. The key counts unless an earlier try has had another. */
@@ -94,6 +95,7 @@ public final class EarlierRuns {
                 .distinct()
                 .limit(EffectLog.MAX_NAMES)
                 .toList();
-        return new Note(Note.Kind.RECORD, standing, named, progress, carriedOn.salted(), carriedOn.randomKey(), null);
+        return new Note(Note.Kind.RECORD, standing, named, progress, carriedOn.salted())
+                .withRandomKey(carriedOn.randomKey());
     }
 }

@@ -18,7 +18,9 @@ import io.idem.internal.store.Refuse;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.IdempotencyStore;
+import io.idem.spi.Label;
 import io.idem.spi.StoredRecord;
+import java.lang.reflect.Type;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -35,6 +37,8 @@ public final class Journal {
     public final Claim claim;
 
     public final Schedule schedule;
+
+    public final Chronicle chronicle;
 
     private final RerunWindow window;
     private final StepProgress steps;
@@ -58,7 +62,8 @@ public final class Journal {
         this.claim = arrival.claim();
         this.window = arrival.window();
         this.steps = new StepProgress(claim.retention());
-        this.mark = new Mark(pinned, arrival, steps, schedule, upkeep, reporter);
+        this.chronicle = new Chronicle(schedule.isFinishers());
+        this.mark = new Mark(pinned, arrival, steps, schedule, chronicle, upkeep, reporter);
         this.keys = new StepKeys(call, mark::store);
     }
 
@@ -81,16 +86,14 @@ public final class Journal {
         return mark.keepsCallOpen() ? own.withRetention(Claim.FOREVER) : own;
     }
 
-    /** The terms of the call's leased record. It has the finisher's plan until a mark has that. */
+    /** The terms of the call's leased record. It has the finisher's plan and the history until a mark has those. */
     public Claim withPlan(Claim own, Note note) {
-        return mark.exists()
-                ? note.addTo(own)
-                : schedule.addTo(schedule.addTo(note).addTo(own));
+        return mark.exists() ? note.addTo(own) : schedule.addTo(withPlan(note).addTo(own));
     }
 
     /** The last note of the call's record. */
     public Note withPlan(Note note) {
-        return mark.exists() ? note : schedule.addTo(note);
+        return mark.exists() ? note : chronicle.addTo(schedule.addTo(note));
     }
 
     public boolean hasMark() {
@@ -104,9 +107,10 @@ public final class Journal {
 
     // Before the method
 
-    /** Takes in what an earlier run's record and mark say, and reads which of its steps have finished. */
+    /** Takes in what an earlier run's record and mark say, in that order, and reads which of its steps have finished. */
     public void continueFrom(List<StoredRecord> earlier) {
         earlier.forEach(each -> mark.continueFrom(Note.of(each)));
+        chronicle.continueFrom(earlier.get(earlier.size() - 1));
         schedule.takenOverAt(earlier.get(0).readAt());
         mark.readEarlierSteps();
     }
@@ -125,6 +129,7 @@ public final class Journal {
     public void claimed(Hold record, Instant at) {
         hold = record;
         claimedAt = at;
+        chronicle.beginAt(at);
     }
 
     public void recoveredNothing() {
@@ -154,6 +159,7 @@ public final class Journal {
     public String handOutKey(String step) {
         String key = keys.keyOf(step);
         keys.follow(step);
+        chronicle.keyIsSent(Label.readable(step), key);
         keepingRecord(() -> mark.beforeKey(step, claimedAt));
         return key;
     }
@@ -164,19 +170,20 @@ public final class Journal {
     }
 
     /** The mark names a step before the step is claimed, so that whoever finds the call finds the step. */
-    public void beforeStep(String name, @Nullable String outerStep, boolean hasRandomKey) {
+    public void beforeStep(String name, @Nullable String outerStep, boolean hasRandomKey, Type resultType) {
+        chronicle.stepReturns(name, resultType);
         keepingRecord(() -> mark.beforeStep(name, outerStep, hasRandomKey));
     }
 
-    /** Throws a refusal if the step must not start. */
+    /** Stores the step's key for an operator, before the key can leave. Throws a refusal if the step must not start. */
     public void stepIsClaimed(String name, @Nullable String randomKey) {
-        mark.requireHeld();
         if (randomKey != null) {
             keys.replace(name, randomKey);
-        } else {
-            // Only now, because until the claim an operator could free the step, and so give it a new key.
-            keys.readAgain(name);
         }
+        // Read only now, because until the claim an operator could free the step, and so give it a new key.
+        String key = randomKey != null ? randomKey : keys.readAgain(name);
+        chronicle.keyIsSent(name, steps.undo().keyOfUndo(name).orElse(key));
+        mark.requireHeld();
     }
 
     /** An earlier run has finished the step. */

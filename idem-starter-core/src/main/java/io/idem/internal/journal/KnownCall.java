@@ -3,6 +3,7 @@ package io.idem.internal.journal;
 import io.idem.IdempotencyRecord.State;
 import io.idem.internal.hold.FreedKeys;
 import io.idem.internal.key.Audience;
+import io.idem.internal.rules.History;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.rules.Standing;
@@ -74,6 +75,19 @@ public record KnownCall(
         return Note.of(mark).kind() == Note.Kind.LEFT_OVER;
     }
 
+    public boolean isHeld() {
+        return notes().anyMatch(note -> note.standing() == Standing.HELD);
+    }
+
+    public boolean waitsForFinisher() {
+        return !shown().isDone() && planned().dueAt() != null;
+    }
+
+    /** A done record has the call's result in place of a note, so only its mark can have a history. */
+    public History history() {
+        return planned().isDone() && mark == null ? History.NONE : History.of(planned());
+    }
+
     public State state(RerunWindow window) {
         if (shown().isDone()) {
             return isLeftOver() ? State.IN_DOUBT : State.DONE;
@@ -81,7 +95,7 @@ public record KnownCall(
         if (both().anyMatch(StoredRecord::isRunning)) {
             return State.RUNNING;
         }
-        if (notes().anyMatch(note -> note.standing() == Standing.HELD)) {
+        if (isHeld()) {
             return State.HELD;
         }
         return both().allMatch(window::letsGoOn) ? State.UNFINISHED : State.IN_DOUBT;

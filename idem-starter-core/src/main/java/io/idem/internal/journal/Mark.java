@@ -43,6 +43,7 @@ final class Mark {
 
     private final StepProgress steps;
     private final Schedule schedule;
+    private final Chronicle chronicle;
 
     private final Upkeep upkeep;
     private final Reporter reporter;
@@ -65,9 +66,11 @@ final class Mark {
             Arrival arrival,
             StepProgress steps,
             Schedule schedule,
+            Chronicle chronicle,
             Upkeep upkeep,
             Reporter reporter) {
         this.schedule = schedule;
+        this.chronicle = chronicle;
         this.upkeep = upkeep;
         this.reporter = reporter;
         this.pinned = pinned;
@@ -272,6 +275,7 @@ final class Mark {
         boolean hasRandomKeys = steps.undo().hasRandomKeys();
         UndoState undone = undo.withPending(List.of());
         continueFrom(note.with(note.progress().with(hasRandomKeys ? undone.withRandomKeys() : undone)));
+        chronicle.continueFrom(earlier);
         if (!takeOver(earlier)) {
             return false;
         }
@@ -316,7 +320,7 @@ final class Mark {
         if (call.fate() == Fate.FREED || (call.fate() == Fate.DONE && recordIsCommitted)) {
             return Settlement.FREED;
         }
-        Note left = call.note() == null ? note() : call.note().as(Note.Kind.MARK);
+        Note left = call.note() == null ? note() : chronicle.addTo(call.note().as(Note.Kind.MARK));
         return new Settlement(call.fate(), left.withPlan(null).toBytes(), schedule.addTo(left));
     }
 
@@ -327,9 +331,9 @@ final class Mark {
                 || store().find(call.id())
                         .filter(record -> record.isDone() && record.owner().equals(call.owner()))
                         .isPresent();
-        Note last = new Note(Note.Kind.MARK, Standing.IN_DOUBT, List.copyOf(effects), steps.progress(), salted);
+        Note last = note().with(Standing.IN_DOUBT);
         if (!done) {
-            return store().renew(terms().lapsed().withNote(schedule.addTo(last).toBytes()));
+            return store().renew(terms().lapsed().withNote(last.toBytes()));
         }
         expires = true;
         stepRecords().expireWithCall(terms(), last, steps.finishedNow());
@@ -351,7 +355,8 @@ final class Mark {
 
     private Note note() {
         Standing standing = effects.isEmpty() ? Standing.UNFINISHED : Standing.IN_DOUBT;
-        return schedule.addTo(new Note(Note.Kind.MARK, standing, List.copyOf(effects), steps.progress(), salted));
+        Note note = new Note(Note.Kind.MARK, standing, List.copyOf(effects), steps.progress(), salted);
+        return chronicle.addTo(schedule.addTo(note));
     }
 
     private Claim terms() {

@@ -5,6 +5,7 @@ import io.idem.internal.hold.Lease;
 import io.idem.internal.hold.Lifetimes;
 import io.idem.internal.key.Audience;
 import io.idem.internal.key.Identity;
+import io.idem.internal.rules.History;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Progress;
 import io.idem.internal.rules.Standing;
@@ -67,7 +68,7 @@ public record StepRecords(IdempotencyStore store, Bytes callId, Bytes fingerprin
         read(note.progress().steps()).forEach((name, step) -> {
             if (!(step.isDone() || finished.contains(name))
                     || note.progress().skipped().contains(name)) {
-                keepListed(step, name, mark);
+                keepListed(step, name, mark, note.history());
                 return;
             }
             store.complete(Claim.like(step, step.owner(), Duration.ZERO, retention), step.result());
@@ -84,7 +85,7 @@ public record StepRecords(IdempotencyStore store, Bytes callId, Bytes fingerprin
     }
 
     /** Listings show only records that are not done, so a second record speaks for the step. */
-    private void keepListed(StoredRecord step, String name, Claim mark) {
+    private void keepListed(StoredRecord step, String name, Claim mark, History history) {
         Claim leftOver = new Claim(
                         Note.twin(step.id()),
                         UUID.randomUUID(),
@@ -93,7 +94,7 @@ public record StepRecords(IdempotencyStore store, Bytes callId, Bytes fingerprin
                         Identity.stepLabel(mark.label(), name),
                         Duration.ZERO,
                         Claim.FOREVER)
-                .withNote(LEFT_OVER.toBytes());
+                .withNote(LEFT_OVER.with(history.ofStep(name)).toBytes());
         if (Lease.whileBusy(() -> store.claim(leftOver)) instanceof ClaimResult.Busy) {
             throw StoreException.notApplied("A step that was left over could not be listed", null);
         }

@@ -1,13 +1,16 @@
 package io.idem.internal.key;
 
+import java.security.Principal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.security.authentication.AnonymousAuthenticationToken;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
+import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.core.context.SecurityContextImpl;
 import org.springframework.util.ClassUtils;
 
-/** Shows Spring Security a caller's name, with no credentials and no authorities, while the finisher works for that caller. */
+/** Asks Spring Security who is signed in, and shows it a caller's name while the finisher works for that caller. */
 public final class SignedIn {
 
     private static final boolean SECURITY = ClassUtils.isPresent(
@@ -21,7 +24,21 @@ public final class SignedIn {
         return name.isEmpty() ? null : name;
     }
 
-    /** Call it on a thread on which nobody is signed in. */
+    /** The name of whoever is signed in on this thread. Empty if nobody is. */
+    public static String currentName() {
+        return SECURITY ? Security.currentName() : "";
+    }
+
+    /** Whether the principal stands for a person or a program that has signed in, and not for an anonymous visitor. */
+    public static boolean isSomebody(@Nullable Principal principal) {
+        return principal != null && !(SECURITY && Security.isNobody(principal));
+    }
+
+    public static boolean hasAuthority(Principal principal, String authority) {
+        return SECURITY && Security.hasAuthority(principal, authority);
+    }
+
+    /** Runs the work under the name, with no credentials and no authorities. Call it on a thread on which nobody is signed in. */
     public static void as(@Nullable String name, Runnable work) {
         if (SECURITY && name != null) {
             Security.as(name, work);
@@ -32,6 +49,21 @@ public final class SignedIn {
 
     /** Apart, so that Spring Security stays optional. */
     private static final class Security {
+
+        static String currentName() {
+            Authentication current = SecurityContextHolder.getContext().getAuthentication();
+            return current == null || isNobody(current) ? "" : current.getName();
+        }
+
+        static boolean isNobody(Principal principal) {
+            return principal instanceof Authentication user
+                    && (!user.isAuthenticated() || user instanceof AnonymousAuthenticationToken);
+        }
+
+        static boolean hasAuthority(Principal principal, String authority) {
+            return principal instanceof Authentication user
+                    && user.getAuthorities().stream().anyMatch(granted -> authority.equals(granted.getAuthority()));
+        }
 
         static void as(String name, Runnable work) {
             SecurityContextHolder.setContext(

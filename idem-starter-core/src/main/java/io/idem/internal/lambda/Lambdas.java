@@ -16,6 +16,7 @@ import io.idem.internal.key.Identity;
 import io.idem.internal.key.Origin;
 import io.idem.internal.key.ValueFingerprint;
 import io.idem.internal.key.Variants;
+import io.idem.internal.operator.ResultTypes;
 import io.idem.internal.step.StepHost;
 import io.idem.internal.step.StepRunner;
 import io.idem.internal.step.Undo;
@@ -38,7 +39,8 @@ public record Lambdas(
         Identities identities,
         Callers callers,
         StoredValues values,
-        BlockingUnderWebFlux blind)
+        BlockingUnderWebFlux blind,
+        ResultTypes resultTypes)
         implements Idempotency {
 
     private static final int MAX_STEP_NAME = 200;
@@ -157,6 +159,7 @@ public record Lambdas(
         refuseReactive(type);
         return new CallBuilder<>(type, (scope, options, work) -> {
             Assert.hasText(name, "The operation needs a name");
+            resultTypes.add(name, Futures.valueType(type));
             if (blind.underWebFlux() && Origin.current() == null) {
                 String objection = blind.objection(
                         type != void.class && scope != KeyScope.GLOBAL,

@@ -1,6 +1,5 @@
 package io.idem.internal.observation;
 
-import io.idem.IdempotencyRecords;
 import io.idem.internal.store.Backlog;
 import io.idem.internal.store.ChosenStores;
 import io.idem.internal.store.Purging;
@@ -19,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 public record Meters(
         ChosenStores stores,
         StoreTimings timings,
-        IdempotencyRecords records,
+        OpenRecords records,
         Reporter reporter,
         Backlog backlog,
         Optional<Purging> purge)
@@ -37,7 +36,7 @@ public record Meters(
                                 .register(registry))
                 .record(nanos, TimeUnit.NANOSECONDS));
 
-        OpenCalls open = new OpenCalls(OpenRecords.of(records));
+        OpenCalls open = new OpenCalls(records);
         Gauge.builder("idem.records.in.doubt", () -> open.census().count())
                 .description("Open calls and steps, counted up to " + OpenCalls.MAX_COUNTED)
                 .register(registry);

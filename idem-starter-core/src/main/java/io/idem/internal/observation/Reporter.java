@@ -8,6 +8,7 @@ import io.idem.internal.rules.Progress;
 import io.idem.spi.Claim;
 import io.idem.spi.Label;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
@@ -93,15 +94,16 @@ public final class Reporter implements CallListener {
                 id);
     }
 
-    public void leftUnfinished(Claim claim, Progress progress, boolean hasFinisher) {
+    public void leftUnfinished(Claim claim, Progress progress, Map<String, String> providerKeys, boolean hasFinisher) {
         log.info(
-                "A call of '{}' has failed, and has begun the steps or step keys {}. Record {} is unfinished until {} gets through.",
+                "A call of '{}' has failed, and has begun the steps or step keys {}. Record {} is unfinished until {} gets through.{}",
                 claim.label().operation(),
                 Label.readable(Stream.concat(progress.steps().stream(), progress.keys().keySet().stream())
                         .toList()
                         .toString()),
                 claim.id().hex(),
-                hasFinisher ? "the finisher or a client's retry" : "a client's retry");
+                hasFinisher ? "the finisher or a client's retry" : "a client's retry",
+                keysSent(providerKeys));
     }
 
     public void toldNoWithStepsStanding(Claim claim) {
@@ -167,11 +169,13 @@ public final class Reporter implements CallListener {
     }
 
     /** Names what stands, and the settings that would call it harmless. */
-    public void leftInDoubt(Claim claim, List<String> effects, List<String> settings) {
+    public void leftInDoubt(
+            Claim claim, List<String> effects, Map<String, String> providerKeys, List<String> settings) {
         inDoubt(
                 claim,
                 mayHaveLeft(effects),
-                "To let a retry go on, put that in a step or give the method a 'recover'. " + ifHarmless(settings));
+                "To let a retry go on, put that in a step or give the method a 'recover'. " + ifHarmless(settings)
+                        + keysSent(providerKeys));
     }
 
     /**
@@ -180,7 +184,12 @@ public final class Reporter implements CallListener {
      * @param mayGoOn whether the step has {@code recover} or {@code RERUN}
      * @param thrown the step's exception, if naming it in {@code notDoneFor} would have freed the step
      */
-    public void stepLeftInDoubt(Claim claim, List<String> effects, boolean mayGoOn, @Nullable Throwable thrown) {
+    public void stepLeftInDoubt(
+            Claim claim,
+            List<String> effects,
+            @Nullable String providerKey,
+            boolean mayGoOn,
+            @Nullable Throwable thrown) {
         String advice = mayGoOn
                 ? "A retry asks the step's 'recover', or with RERUN sends the step again until its rerun window closes."
                 : "To let a retry go on, the step needs 'recover' or RERUN.";
@@ -191,7 +200,10 @@ public final class Reporter implements CallListener {
                     + " which a general type of the JDK or an SDK does not, add .notDoneFor("
                     + Objects.requireNonNullElse(type.getCanonicalName(), type.getName()) + ".class) to the step.";
         }
-        inDoubt(claim, mayHaveLeft(effects), advice);
+        inDoubt(
+                claim,
+                mayHaveLeft(effects),
+                advice + (providerKey == null ? "" : " The step was given the key " + providerKey + "."));
     }
 
     public void undoLeftInDoubt(Claim claim, boolean reruns) {
@@ -209,6 +221,13 @@ public final class Reporter implements CallListener {
                 "has succeeded without the steps " + Label.readable(steps.toString())
                         + ", which an earlier run had begun. It was rolled back where that was still possible",
                 "Look at what those steps did. Then resume the call if it may do without them, or else settle or free it.");
+    }
+
+    /** With these keys an operator finds the charge at the provider. idem has made them, so they are no client's text. */
+    private static String keysSent(Map<String, String> providerKeys) {
+        return providerKeys.isEmpty()
+                ? ""
+                : " Its steps were given the keys " + Label.readable(providerKeys.toString()) + ".";
     }
 
     private static String mayHaveLeft(List<String> effects) {
@@ -229,6 +248,25 @@ public final class Reporter implements CallListener {
                 claim.id().hex(),
                 advice);
         publish(new IdempotencyEvent.InDoubt(operation, claim.id().hex()));
+    }
+
+    public void changed(IdempotencyEvent.Changed change, String pastTense) {
+        log.info(
+                "Record {} of '{}' was {} by {}.{}",
+                change.recordId(),
+                change.operation(),
+                pastTense,
+                nameOf(change.operator()),
+                change.reason().isEmpty() ? "" : " The reason: " + change.reason());
+        publish(change);
+    }
+
+    public void storedDataShown(String recordId, String operator) {
+        log.info("The stored results and arguments of record {} were shown to {}.", recordId, nameOf(operator));
+    }
+
+    private static String nameOf(String operator) {
+        return operator.isEmpty() ? "somebody who was not signed in" : "'" + Label.readable(operator) + "'";
     }
 
     public void leaseLost(Claim claim) {

@@ -7,6 +7,7 @@ import io.idem.internal.journal.Salts;
 import io.idem.internal.journal.StepResult;
 import io.idem.internal.rules.FinishPlan;
 import io.idem.internal.rules.FinishRule;
+import io.idem.internal.rules.History;
 import io.idem.internal.rules.Note;
 import io.idem.internal.rules.Progress;
 import io.idem.internal.rules.Standing;
@@ -31,8 +32,17 @@ import org.jspecify.annotations.Nullable;
  * The writes behind an operator's changes. Each returns false if a run has come back to the call meanwhile.
  *
  * @param retention the least time for which a changed record stays
+ * @param change what goes into the call's history; null for idem's own writes
  */
-public record Repairs(Duration lease, Duration retention) {
+public record Repairs(Duration lease, Duration retention, History.@Nullable Entry change) {
+
+    public Repairs(Duration lease, Duration retention) {
+        this(lease, retention, null);
+    }
+
+    Repairs notingInHistory(History.Entry entry) {
+        return new Repairs(lease, retention, entry);
+    }
 
     /** The operator's claims on a call's record and its mark. */
     private record Seized(Claim record, @Nullable Claim mark) {}
@@ -59,7 +69,7 @@ public record Repairs(Duration lease, Duration retention) {
 
     boolean hold(IdempotencyStore store, KnownCall call) {
         UnaryOperator<Note> held = note -> note.with(Standing.HELD);
-        Seized seized = call.shown().isDone() || call.isStep() ? null : seize(store, call, held);
+        Seized seized = seize(store, call, held);
         return seized != null
                 && keepWithoutLease(store, seized.record())
                 && (seized.mark() == null || keepWithoutLease(store, seized.mark()));
@@ -71,10 +81,7 @@ public record Repairs(Duration lease, Duration retention) {
     }
 
     boolean resume(IdempotencyStore store, KnownCall call) {
-        boolean isHeld = call.notes().anyMatch(note -> note.standing() == Standing.HELD);
-        boolean refused =
-                call.shown().isDone() || call.isLeftOver() || (call.undo().isUndoing() && !isHeld);
-        Seized seized = refused ? null : seize(store, call, note -> note);
+        Seized seized = seize(store, call, note -> note);
         if (seized == null) {
             return false;
         }
@@ -82,12 +89,35 @@ public record Repairs(Duration lease, Duration retention) {
         Note note = new Note(Note.Kind.RECORD, Standing.UNFINISHED, List.of(), progress, call.isSalted())
                 .withRandomKey(Note.of(call.record()).randomKey());
         FinishPlan plan = Note.of(call.planned()).plan();
-        Note planned =
-                note.withPlan(plan == null ? null : plan.takenUpAt(call.shown().readAt()));
+        Note planned = note.withPlan(
+                        plan == null ? null : plan.takenUpAt(call.shown().readAt()))
+                .with(noteOf(call, call.planned()).history());
         return seized.mark() == null
                 ? leaveOpen(store, seized.record(), planned)
                 : leaveOpen(store, seized.record(), note)
                         && leaveOpen(store, seized.mark(), planned.as(Note.Kind.MARK));
+    }
+
+    /** Makes the call due now, and starts the time until the finisher gives up again. */
+    boolean finish(IdempotencyStore store, KnownCall call) {
+        Instant now = call.shown().readAt();
+        Seized seized = seize(
+                store,
+                call,
+                note -> note.plan() == null ? note : note.withPlan(note.plan().takenUpAt(now)));
+        if (seized == null) {
+            return false;
+        }
+        Claim mark = seized.mark();
+        return mark == null
+                ? store.renew(seized.record().lapsed().withDueAfter(Duration.ZERO))
+                : store.renew(withoutDueTime(call, seized.record()))
+                        && store.renew(mark.lapsed().withDueAfter(Duration.ZERO));
+    }
+
+    private static Claim withoutDueTime(KnownCall call, Claim record) {
+        Claim lapsed = record.lapsed().withDueAfter(null);
+        return call.hasProgress() ? lapsed.withRetention(Claim.FOREVER) : lapsed;
     }
 
     private static Progress resumed(IdempotencyStore store, KnownCall call, Claim record) {
@@ -146,9 +176,7 @@ public record Repairs(Duration lease, Duration retention) {
     }
 
     boolean settle(IdempotencyStore store, KnownCall call, @Nullable Bytes result) {
-        // No client has seen a step's result, and its call cannot go on without a good one.
-        boolean mayChange = !call.shown().isDone() || call.isLeftOver() || (result != null && call.isStep());
-        Seized seized = mayChange ? seize(store, call, note -> note) : null;
+        Seized seized = seize(store, call, note -> note);
         if (seized == null) {
             return false;
         }
@@ -177,8 +205,8 @@ public record Repairs(Duration lease, Duration retention) {
         closeMark(store, call, claimOn(mark, mark.owner()));
     }
 
-    private static void closeMark(IdempotencyStore store, KnownCall call, Claim mark) {
-        Note note = Note.of(call.mark());
+    private void closeMark(IdempotencyStore store, KnownCall call, Claim mark) {
+        Note note = noteOf(call, Objects.requireNonNull(call.mark()));
         if (note.progress().isEmpty()) {
             release(store, mark);
         } else {
@@ -198,12 +226,12 @@ public record Repairs(Duration lease, Duration retention) {
      * @param meanwhile makes the notes that stay if the change fails halfway
      */
     private @Nullable Seized seize(IdempotencyStore store, KnownCall call, UnaryOperator<Note> meanwhile) {
-        Claim mark = call.mark() == null ? null : seize(store, call.mark(), meanwhile);
+        Claim mark = call.mark() == null ? null : seize(store, call.mark(), meanwhile.apply(noteOf(call, call.mark())));
         if (call.mark() != null && mark == null) {
             return null;
         }
         Claim record = call.record() != null
-                ? seize(store, call.record(), meanwhile)
+                ? seize(store, call.record(), meanwhile.apply(noteOf(call, call.record())))
                 : claimBesideMark(store, call, meanwhile.apply(Note.of(call.mark())));
         if (record == null && mark != null) {
             store.renew(mark.lapsed().withNote(Note.of(call.mark()).toBytes()));
@@ -211,13 +239,20 @@ public record Repairs(Duration lease, Duration retention) {
         return record == null ? null : new Seized(record, mark);
     }
 
-    private @Nullable Claim seize(IdempotencyStore store, StoredRecord record, UnaryOperator<Note> meanwhile) {
+    private @Nullable Claim seize(IdempotencyStore store, StoredRecord record, Note meanwhile) {
         if (record.isDone()) {
             return claimOn(record, record.owner());
         }
-        Claim claim = claimOn(record, UUID.randomUUID())
-                .withNote(meanwhile.apply(Note.of(record)).toBytes());
+        Claim claim = claimOn(record, UUID.randomUUID()).withNote(meanwhile.toBytes());
         return store.takeOver(claim, record.owner()) ? claim : null;
+    }
+
+    /** The note of one of the call's two records, with the operator's change if that record keeps the call's history. */
+    private Note noteOf(KnownCall call, StoredRecord record) {
+        Note note = Note.of(record);
+        return change == null || !record.id().equals(call.planned().id())
+                ? note
+                : note.with(call.history().plus(change));
     }
 
     /** A rollback has erased the record, or has brought back the placeholder of an earlier free. */

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param salted whether an operator has freed the call or step before, so that its step keys have a salt
  * @param randomKey for a step with {@code undoFor}, the key that its work gets
  * @param plan for a call with {@code finishAfter}, what the finisher needs
+ * @param history what an operator reads about the call's tries and steps
  */
 public record Note(
         Kind kind,
@@ -20,10 +21,11 @@ public record Note(
         Progress progress,
         boolean salted,
         @Nullable String randomKey,
-        @Nullable FinishPlan plan) {
+        @Nullable FinishPlan plan,
+        History history) {
 
     public Note(Kind kind, Standing standing, List<String> effects, Progress progress, boolean salted) {
-        this(kind, standing, effects, progress, salted, null, null);
+        this(kind, standing, effects, progress, salted, null, null, History.NONE);
     }
 
     /** Which record has the note. The last two are stored under the {@linkplain #twin twin} of the id that they speak for. */
@@ -75,22 +77,26 @@ public record Note(
     }
 
     public Note with(Standing other) {
-        return new Note(kind, other, effects, progress, salted, randomKey, plan);
+        return new Note(kind, other, effects, progress, salted, randomKey, plan, history);
     }
 
     public Note with(Progress other) {
-        return new Note(kind, standing, effects, other, salted, randomKey, plan);
+        return new Note(kind, standing, effects, other, salted, randomKey, plan, history);
+    }
+
+    public Note with(History other) {
+        return new Note(kind, standing, effects, progress, salted, randomKey, plan, other);
     }
 
     public Note as(Kind other) {
-        return new Note(other, standing, effects, progress, salted, randomKey, plan);
+        return new Note(other, standing, effects, progress, salted, randomKey, plan, history);
     }
 
     public Note withRandomKey(@Nullable String other) {
-        return new Note(kind, standing, effects, progress, salted, other, plan);
+        return new Note(kind, standing, effects, progress, salted, other, plan, history);
     }
 
     public Note withPlan(@Nullable FinishPlan other) {
-        return new Note(kind, standing, effects, progress, salted, randomKey, other);
+        return new Note(kind, standing, effects, progress, salted, randomKey, other, history);
     }
 }

@@ -59,7 +59,8 @@ public final class NoteFormat {
             out.writeBoolean(note.standing() == Standing.UNFINISHED);
             writeTexts(out, note.effects());
             writeTexts(out, progress.steps());
-            if (flags != 0 || !progress.equals(Progress.of(progress.steps()))) {
+            boolean hasHistory = !note.history().equals(History.NONE);
+            if (flags != 0 || hasHistory || !progress.equals(Progress.of(progress.steps()))) {
                 out.writeByte(flags);
                 writeProgress(out, progress);
             }
@@ -68,6 +69,9 @@ public final class NoteFormat {
             }
             if (note.plan() != null) {
                 writePlan(out, note.plan());
+            }
+            if (hasHistory) {
+                writeHistory(out, note.history());
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -93,10 +97,7 @@ public final class NoteFormat {
             out.writeLong(firstUse.toEpochMilli());
         }
         writeTexts(out, progress.waived());
-        writeTexts(out, progress.outerSteps().keySet());
-        for (String outer : progress.outerSteps().values()) {
-            out.writeUTF(outer);
-        }
+        writeByName(out, progress.outerSteps());
         if (progress.undo().hasRandomKeys()) {
             out.writeShort(progress.undo().pending().size());
             for (UndoState.Pending undo : progress.undo().pending()) {
@@ -114,6 +115,19 @@ public final class NoteFormat {
         out.writeBoolean(plan.mayBook());
         out.writeInt(plan.invocation().length());
         out.write(plan.invocation().array());
+    }
+
+    private static void writeHistory(DataOutputStream out, History history) throws IOException {
+        out.writeShort(history.entries().size());
+        for (History.Entry entry : history.entries()) {
+            out.writeByte(List.of(History.Kind.values()).indexOf(entry.kind()));
+            out.writeLong(entry.at().toEpochMilli());
+            out.writeUTF(entry.operator());
+            out.writeUTF(entry.detail());
+        }
+        out.writeInt(history.omitted());
+        writeByName(out, history.providerKeys());
+        writeByName(out, history.resultTypes());
     }
 
     /** Bytes that are no note, such as a call's result, give {@link Note#NONE}. */
@@ -154,7 +168,8 @@ public final class NoteFormat {
         Progress progress = readProgress(in, steps, flags);
         String randomKey = (flags & RANDOM_KEY) != 0 ? in.readUTF() : null;
         FinishPlan plan = (flags & PLAN) != 0 ? readPlan(in) : null;
-        return new Note(kind, standing, effects, progress, (flags & SALTED) != 0, randomKey, plan);
+        History history = in.available() > 0 ? readHistory(in) : History.NONE;
+        return new Note(kind, standing, effects, progress, (flags & SALTED) != 0, randomKey, plan, history);
     }
 
     private static Progress readProgress(DataInputStream in, List<String> steps, int flags) throws IOException {
@@ -165,10 +180,7 @@ public final class NoteFormat {
             keys.put(name, Instant.ofEpochMilli(in.readLong()));
         }
         List<String> waived = readTexts(in);
-        Map<String, String> outerSteps = new LinkedHashMap<>();
-        for (String inner : readTexts(in)) {
-            outerSteps.put(inner, in.readUTF());
-        }
+        Map<String, String> outerSteps = readByName(in);
         List<UndoState.Pending> pending = new ArrayList<>();
         for (int left = (flags & UNDOS) != 0 ? in.readUnsignedShort() : 0; left > 0; left--) {
             pending.add(new UndoState.Pending(in.readUTF(), in.readUTF(), in.readUTF()));
@@ -185,6 +197,37 @@ public final class NoteFormat {
         boolean mayBook = in.readBoolean();
         Bytes invocation = Bytes.of(in.readNBytes(in.readInt()));
         return new FinishPlan(invocation, after, retention, since == 0 ? null : Instant.ofEpochMilli(since), mayBook);
+    }
+
+    private static History readHistory(DataInputStream in) throws IOException {
+        List<History.Entry> entries = new ArrayList<>();
+        History.Kind[] kinds = History.Kind.values();
+        for (int left = in.readUnsignedShort(); left > 0; left--) {
+            int kind = in.readUnsignedByte();
+            Instant at = Instant.ofEpochMilli(in.readLong());
+            String operator = in.readUTF();
+            String detail = in.readUTF();
+            // A later release may know more kinds, and must be able to run beside this one.
+            if (kind < kinds.length) {
+                entries.add(new History.Entry(kinds[kind], at, operator, detail));
+            }
+        }
+        return new History(List.copyOf(entries), in.readInt(), readByName(in), readByName(in));
+    }
+
+    private static void writeByName(DataOutputStream out, Map<String, String> values) throws IOException {
+        writeTexts(out, values.keySet());
+        for (String value : values.values()) {
+            out.writeUTF(value);
+        }
+    }
+
+    private static Map<String, String> readByName(DataInputStream in) throws IOException {
+        Map<String, String> values = new LinkedHashMap<>();
+        for (String name : readTexts(in)) {
+            values.put(name, in.readUTF());
+        }
+        return values;
     }
 
     private static void writeTexts(DataOutputStream out, Collection<String> texts) throws IOException {

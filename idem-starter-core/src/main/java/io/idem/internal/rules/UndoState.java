@@ -1,6 +1,7 @@
 package io.idem.internal.rules;
 
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What a call's mark says about undoing its steps.
@@ -29,6 +30,14 @@ public record UndoState(boolean hasRandomKeys, boolean hasRival, List<Pending> p
 
     public boolean isUndoing() {
         return !pending.isEmpty();
+    }
+
+    /** The key that the step's work gets, if the step is one of the pending undos. */
+    public Optional<String> keyOfUndo(String step) {
+        return pending.stream()
+                .filter(each -> each.undoStep().equals(step))
+                .map(Pending::key)
+                .findFirst();
     }
 
     public UndoState withPending(List<Pending> others) {

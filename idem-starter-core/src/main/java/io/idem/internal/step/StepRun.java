@@ -264,7 +264,11 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
         StepEnd ifNamed = new StepEnd(earlier.isStillInDoubt(), StepEnd.Work.FAILED_AND_NOT_DONE, seen);
         runner.reporter()
                 .stepLeftInDoubt(
-                        claim, note.effects(), arrival.mayTakeOver(), Fate.of(ifNamed) == Fate.FREED ? failure : null);
+                        claim,
+                        note.effects(),
+                        journal().chronicle.providerKeyOf(name()),
+                        arrival.mayTakeOver(),
+                        Fate.of(ifNamed) == Fate.FREED ? failure : null);
     }
 
     private StepEnd.Work workEndedAs(Ending ending) {

@@ -2,6 +2,7 @@ package io.idem.internal.step;
 
 import io.idem.IdempotencyException.OutcomeUnknown;
 import io.idem.IdempotencyException.ResultNotKept;
+import io.idem.internal.codec.Futures;
 import io.idem.internal.config.Operations;
 import io.idem.internal.effect.CallStack;
 import io.idem.internal.hold.Upkeep;
@@ -54,7 +55,12 @@ public record StepRunner(
         }
         // Asked after the milestone is there. An undo that begins meanwhile either sees this step, or stops it.
         if (step.mayStart()) {
-            step.journal().beforeStep(step.name(), outer, !step.undos().isEmpty());
+            step.journal()
+                    .beforeStep(
+                            step.name(),
+                            outer,
+                            !step.undos().isEmpty(),
+                            Futures.valueType(step.results().returnType()));
         }
         calls.refuseIfRunning(step.identity().id());
         return new StepRun(this, step, null);

@@ -128,6 +128,11 @@ public abstract class Dialect {
         return row.object(column, OffsetDateTime.class).toInstant();
     }
 
+    /** The time as a statement's parameter. */
+    public Object time(Instant time) {
+        return time;
+    }
+
     /** False where the record cannot commit with the application's rows. */
     public boolean joinsTransactions() {
         return true;

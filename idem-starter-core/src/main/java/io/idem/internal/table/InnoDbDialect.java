@@ -7,7 +7,9 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 
@@ -58,6 +60,13 @@ public abstract class InnoDbDialect extends Dialect {
     @Override
     public final Instant time(Row row, int column) throws SQLException {
         return row.object(column, LocalDateTime.class).toInstant(ZoneOffset.UTC);
+    }
+
+    /** As text, because MySQL's driver drops the fraction of a second from a time that it sends to MariaDB. */
+    @Override
+    public final Object time(Instant time) {
+        return DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT)
+                .format(time.atOffset(ZoneOffset.UTC));
     }
 
     @Override

@@ -56,6 +56,10 @@ public final class Statements {
     public final String eraseRunning;
     public final String selectByCaller;
     public final String selectInDoubt;
+
+    /** Takes the namespace and the operation of idem's own rows. More conditions and an order may follow. */
+    final String selectAnyInDoubt;
+
     public final String selectByKey;
     public final String selectExpired;
 
@@ -105,10 +109,11 @@ public final class Statements {
         eraseRunning = erase + " WHERE id = ? AND owner = ? AND state = 'running'";
         selectByCaller = "SELECT id FROM %s WHERE %s AND caller LIKE ? ESCAPE '!'".formatted(table, inNamespace);
         release = "DELETE FROM %s WHERE id = ? AND owner = ?".formatted(table);
-        selectInDoubt = """
+        selectAnyInDoubt = """
                 SELECT %s FROM %s WHERE state = 'running' AND lease_until <= %s AND expires_at > %3$s \
-                AND %4$s AND operation <> ? ORDER BY lease_until\
+                AND %4$s AND operation <> ?\
                 """.formatted(row, table, now, inNamespace);
+        selectInDoubt = selectAnyInDoubt + " ORDER BY lease_until";
         selectByKey =
                 "SELECT %s FROM %s WHERE %s AND operation = ? AND idem_key = ? AND expires_at > %s ORDER BY created_at"
                         .formatted(row, table, inNamespace, now);

@@ -6,12 +6,14 @@ import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.Label;
+import io.idem.spi.OpenSearch;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -91,9 +93,7 @@ public abstract class Table extends Rows implements TableStore {
 
     @Override
     public List<Bytes> erase(String namespace, String callerStart, Predicate<StoredRecord> chosen) {
-        // A bracket opens a character class in SQL Server, and Oracle refuses an escaped one.
-        String pattern = callerStart.replaceAll("[!%_]", "!$0").replace('[', '_') + "%";
-        List<Object> parameters = List.of(Label.readable(namespace), pattern);
+        List<Object> parameters = List.of(Label.readable(namespace), literalInPattern(callerStart) + "%");
         // The ids first, since the results together may not fit in memory.
         return search(dialect.sql.selectByCaller, parameters, dialect::id).stream()
                 .filter(id -> read(id).filter(record -> record.label().isCallIn(namespace)
@@ -102,6 +102,12 @@ public abstract class Table extends Rows implements TableStore {
                                 && erase(record))
                         .isPresent())
                 .toList();
+    }
+
+    /** For {@code LIKE} with the escape character {@code !}. The pattern may match a little more than the text. */
+    private static String literalInPattern(String text) {
+        // A bracket opens a character class in SQL Server, and Oracle refuses an escaped one.
+        return text.replaceAll("[!%_]", "!$0").replace('[', '_');
     }
 
     private boolean erase(StoredRecord record) {
@@ -130,6 +136,29 @@ public abstract class Table extends Rows implements TableStore {
                 .stream()
                 .filter(record -> record.label().isCallIn(namespace))
                 .toList();
+    }
+
+    /** The index of running rows finds the open rows, and the database keeps the oldest of those. */
+    @Override
+    public List<StoredRecord> findOldest(OpenSearch search, int limit) {
+        StringBuilder query = new StringBuilder(dialect.sql.selectAnyInDoubt);
+        List<Object> parameters = new ArrayList<>(List.of(search.namespace(), Label.INTERNAL));
+        if (!search.operation().isEmpty()) {
+            query.append(" AND (operation = ? OR operation LIKE ? ESCAPE '!')");
+            parameters.addAll(List.of(search.operation(), literalInPattern(search.operation()) + "#%"));
+        }
+        if (!search.text().isEmpty()) {
+            query.append(" AND (LOWER(idem_key) LIKE LOWER(?) ESCAPE '!' OR LOWER(caller) LIKE LOWER(?) ESCAPE '!')");
+            parameters.addAll(Collections.nCopies(2, "%" + literalInPattern(search.text()) + "%"));
+        }
+        OpenSearch.Place after = search.after();
+        if (after != null) {
+            query.append(" AND created_at >= ? AND (created_at > ? OR id > ?)");
+            Object time = dialect.time(after.createdAt());
+            parameters.addAll(List.of(time, time, dialect.id(after.id())));
+        }
+        parameters.add(limit);
+        return search(dialect.firstRows(query + " ORDER BY created_at, id"), parameters, dialect::record);
     }
 
     /** A due record expires {@link Claim#KEPT_AFTER_DUE} after its due time, so the index on the expiry lists these records. */

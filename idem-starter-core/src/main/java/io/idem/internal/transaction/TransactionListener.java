@@ -1,7 +1,6 @@
 package io.idem.internal.transaction;
 
 import io.idem.internal.transaction.Transaction.Outcome;
-import java.lang.reflect.Method;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -9,9 +8,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
-import org.springframework.transaction.support.ResourceTransactionManager;
-import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /** Hears one manager's transactions begin and end, and fences their commits. */
@@ -23,15 +19,13 @@ final class TransactionListener implements TransactionExecutionListener {
     private final Transactions transactions;
     private final PlatformTransactionManager manager;
 
-    /** The JDBC, JPA and Hibernate managers all have this method, but no type in common that declares it. */
-    private final @Nullable Method getDataSource;
-
+    private final Supplier<@Nullable Object> resource;
     private final Supplier<Boolean> isOpaque = SingletonSupplier.of(this::findOutWhetherOpaque);
 
     TransactionListener(Transactions transactions, PlatformTransactionManager manager) {
         this.transactions = transactions;
         this.manager = manager;
-        this.getDataSource = ClassUtils.getMethodIfAvailable(manager.getClass(), "getDataSource");
+        this.resource = TransactionResources.of(manager);
     }
 
     boolean reportsTo(Transactions other) {
@@ -48,8 +42,8 @@ final class TransactionListener implements TransactionExecutionListener {
                 : transactions.innermost(
                         open -> open instanceof ThreadTransaction own && own.manager == manager && open.isActive());
         if (execution.isNewTransaction() ? !execution.isReadOnly() : parent != null) {
-            Transaction transaction =
-                    new ThreadTransaction(execution, manager, parent, resource(), isOpaque.get(), transactions.calls);
+            Transaction transaction = new ThreadTransaction(
+                    execution, manager, parent, resource.get(), isOpaque.get(), transactions.calls);
             transactions.begin(transaction);
             if (transaction.isOpaque() && parent == null) {
                 transaction.assumeWrite();
@@ -97,16 +91,8 @@ final class TransactionListener implements TransactionExecutionListener {
     }
 
     private boolean findOutWhetherOpaque() {
-        Object resource = resource();
+        Object own = resource.get();
         return !BROKER.matcher(manager.getClass().getName()).matches()
-                && (resource == null || !transactions.isWatched.test(resource));
-    }
-
-    private @Nullable Object resource() {
-        Object dataSource = getDataSource == null ? null : ReflectionUtils.invokeMethod(getDataSource, manager);
-        if (dataSource == null && manager instanceof ResourceTransactionManager resourceManager) {
-            return resourceManager.getResourceFactory();
-        }
-        return dataSource;
+                && (own == null || !transactions.isWatched.test(own));
     }
 }

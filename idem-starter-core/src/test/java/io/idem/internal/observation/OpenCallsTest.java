@@ -7,10 +7,10 @@ import static org.mockito.BDDMockito.given;
 import static org.mockito.Mockito.mock;
 
 import io.idem.IdempotencyRecord;
-import io.idem.IdempotencyRecords;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class OpenCallsTest {
@@ -18,12 +18,14 @@ class OpenCallsTest {
     @Test
     void theLastCountIsShownWhileASlowOneIsUnderWay() {
         Semaphore counts = new Semaphore(0);
-        IdempotencyRecords records = mock();
-        given(records.listInDoubt(anyInt())).willAnswer(call -> {
+        OpenRecords records = mock();
+        given(records.listOpen(anyInt())).willAnswer(call -> {
             counts.acquire();
-            return List.of(openFor(5), openFor(3600), openFor(60));
+            return Stream.of(5, 3600, 60)
+                    .map(age -> new OpenRecords.Open(openFor(age), false))
+                    .toList();
         });
-        OpenCalls gauge = new OpenCalls(OpenRecords.of(records));
+        OpenCalls gauge = new OpenCalls(records);
         assertThat(gauge.census().count()).isNaN();
 
         counts.release();

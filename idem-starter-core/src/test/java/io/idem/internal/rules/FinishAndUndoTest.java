@@ -112,7 +112,8 @@ class FinishAndUndoTest {
                 Progress.of(List.of("a")).with(undo),
                 false,
                 null,
-                plan(MINUTE).withMayBook(mayBook));
+                plan(MINUTE).withMayBook(mayBook),
+                History.NONE);
 
         StoredRecord open = open(due ? MINUTE : null, note).readAt(Instant.EPOCH.plus(Duration.ofHours(hours)));
 

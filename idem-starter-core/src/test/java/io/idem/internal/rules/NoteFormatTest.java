@@ -61,13 +61,12 @@ class NoteFormatTest {
 
         assertStored(
                 new Note(
-                        Note.Kind.MARK,
-                        Standing.UNFINISHED,
-                        List.of(),
-                        PROGRESS.with(UndoState.NONE.withRival(true)),
-                        false,
-                        null,
-                        plan),
+                                Note.Kind.MARK,
+                                Standing.UNFINISHED,
+                                List.of(),
+                                PROGRESS.with(UndoState.NONE.withRival(true)),
+                                false)
+                        .withPlan(plan),
                 "4d01" + "0000" + "0001000161" + "90" + PROGRESS_AFTER_FLAGS + "0000000000000001" + "0000000000000002"
                         + "0000000000000003" + "01" + "0000000107",
                 1);
@@ -84,6 +83,39 @@ class NoteFormatTest {
                 "024d01" + "0000" + "0001000161" + "20" + PROGRESS_AFTER_FLAGS + "0001" + "000161" + "00016b"
                         + "000145",
                 2);
+    }
+
+    @Test
+    void theHistoryComesLastWhereAnOlderNodeIgnoresIt() {
+        History history = new History(
+                List.of(new History.Entry(History.Kind.HOLD, Instant.ofEpochMilli(3), "o", "r")),
+                4,
+                Map.of("a", "k"),
+                Map.of("a", "T"));
+
+        assertStored(
+                Note.NONE.with(history),
+                "4e0000000000" + "00" + "00".repeat(16) + "0001" + "02" + "0000000000000003" + "00016f" + "000172"
+                        + "00000004" + "000100016100016b" + "0001000161000154",
+                1);
+        assertThat(History.Kind.values())
+                .extracting(History.Kind::name)
+                .containsExactly("CLIENTS_TRY", "FINISHERS_TRY", "HOLD", "RESUME", "FINISH", "SETTLE", "FREE");
+    }
+
+    @Test
+    void aLongHistoryKeepsItsFirstEntryAndItsLatest() {
+        History history = History.NONE;
+        for (int second = 1; second <= 25; second++) {
+            history = history.plus(new History.Entry(History.Kind.CLIENTS_TRY, Instant.ofEpochSecond(second), "", ""));
+        }
+
+        assertThat(history.omitted()).isEqualTo(5);
+        assertThat(history.entries())
+                .map(entry -> entry.at().getEpochSecond())
+                .hasSize(20)
+                .startsWith(1L, 7L)
+                .endsWith(25L);
     }
 
     private static void assertStored(Note note, String hex, int format) {

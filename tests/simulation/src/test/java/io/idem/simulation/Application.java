@@ -22,8 +22,12 @@ import io.idem.internal.key.Digest;
 import io.idem.internal.key.Identities;
 import io.idem.internal.lambda.Lambdas;
 import io.idem.internal.observation.Reporter;
+import io.idem.internal.operator.Calls;
+import io.idem.internal.operator.Changes;
 import io.idem.internal.operator.Records;
 import io.idem.internal.operator.Repairs;
+import io.idem.internal.operator.ResultCheck;
+import io.idem.internal.operator.ResultTypes;
 import io.idem.internal.rules.FinishRule;
 import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.step.StepHook;
@@ -90,7 +94,8 @@ final class Application implements Finishable {
                 IDENTITIES,
                 CALLERS,
                 VALUES,
-                new BlockingUnderWebFlux(false, false));
+                new BlockingUnderWebFlux(false, false),
+                new ResultTypes());
     }
 
     private static ChosenStores connect(World world, Node node) {
@@ -104,7 +109,9 @@ final class Application implements Finishable {
     }
 
     IdempotencyRecords records() {
-        return new Records(stores, IDENTITIES, VALUES, PLAIN, LEASE, RETENTION, WINDOW);
+        Calls calls = new Calls(stores, IDENTITIES, WINDOW, new Repairs(LEASE, RETENTION));
+        return new Records(
+                new Changes(calls, new ResultCheck(calls, new ResultTypes(), VALUES, null), PLAIN, reporter));
     }
 
     /** Returns the receipt that the client gets. */

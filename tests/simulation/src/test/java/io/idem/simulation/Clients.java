@@ -125,6 +125,9 @@ final class Clients {
         return node.at(
                 "select booking",
                 () -> world.database.bookings.stream()
+                        // Such a booking may have no record, so only the booking itself can say whose request it was.
+                        .filter(booking -> !world.scenario.needsUniqueIndex()
+                                || booking.card().equals(card))
                         .map(Database.Booking::receipt)
                         .findFirst(),
                 applied -> new Failure());

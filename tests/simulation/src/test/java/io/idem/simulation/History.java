@@ -27,6 +27,9 @@ record History(String name, Scenario scenario, List<Move> moves) {
         for (int left = 1 + random.nextInt(8); left > 0; left--) {
             if (scenario.hasFinishAfter() && random.nextInt(3) == 0) {
                 moves.add(Move.Plain.WAIT_FOR_LEASES);
+                if (random.nextInt(3) == 0) {
+                    moves.add(new Move.Hurry(faults(random, 12, 0)));
+                }
                 moves.add(new Move.Finish(faults(random, points, 0)));
             } else {
                 moves.add(move(random, points));
@@ -72,6 +75,9 @@ record History(String name, Scenario scenario, List<Move> moves) {
     private static Map<Integer, Fault> faultsOf(Move move) {
         if (move instanceof Move.Send send) {
             return send.faults();
+        }
+        if (move instanceof Move.Hurry hurry) {
+            return hurry.faults();
         }
         return move instanceof Move.Finish finish ? finish.faults() : Map.of();
     }

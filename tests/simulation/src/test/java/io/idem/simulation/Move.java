@@ -17,6 +17,9 @@ sealed interface Move {
     /** An operator holds the call and refunds all that it has charged. Freeing it is left to a later move. */
     record HoldAndRefund() implements Move {}
 
+    /** An operator presses "finish now" without looking at the ledger, which must be safe whatever has happened. */
+    record Hurry(Map<Integer, Fault> faults) implements Move {}
+
     /** A node's finisher looks for due calls, and retries one. */
     record Finish(Map<Integer, Fault> faults) implements Move {}
 

@@ -74,6 +74,15 @@ record Operator(World world, IdempotencyRecords records) {
         }
     }
 
+    void finishNow() {
+        try {
+            records.find(Application.OPERATION, Application.KEY, null)
+                    .ifPresent(call -> report("hurries", records.finish(call)));
+        } catch (StoreUnavailable e) {
+            world.log(() -> "the operator's change has failed");
+        }
+    }
+
     void freeIfHeld() {
         records.find(Application.OPERATION, Application.KEY, null)
                 .filter(call -> call.state() == State.HELD)

@@ -102,7 +102,9 @@ final class Simulation {
         if (move instanceof Move.Send send) {
             send(send.card(), send.faults());
         } else if (move instanceof Move.Operate operate) {
-            world.operate(operate.faults());
+            world.operate(Operator::settleOne, operate.faults());
+        } else if (move instanceof Move.Hurry hurry) {
+            world.operate(Operator::finishNow, hurry.faults());
         } else if (move instanceof Move.RefundAndFree) {
             world.whenNoNodeIsPaused(Operator::refundAndFree);
         } else if (move instanceof Move.HoldAndRefund) {

@@ -111,9 +111,10 @@ final class World {
         }
     }
 
-    void operate(Map<Integer, Fault> faults) {
+    void operate(Consumer<Operator> change, Map<Integer, Fault> faults) {
         Node node = newNode("operator", faults);
-        node.start(new Operator(this, new Application(this, node).records())::settleOne);
+        Operator operator = new Operator(this, new Application(this, node).records());
+        node.start(() -> change.accept(operator));
     }
 
     /** A node that has paused halfway would not know of an operator's refund. */

@@ -154,7 +154,7 @@ class OperatorsTest {
 
         get(node, "/actuator/idempotency/" + "0".repeat(64)).is("404");
         get(node, "/actuator/idempotency/nonsense").is("400");
-        get(node, "/actuator/idempotency?operation=charge").is("400");
+        get(node, "/actuator/idempotency?key=1").is("400");
     }
 
     @Test

@@ -107,6 +107,6 @@ public final class Node extends RunningApplication {
     }
 
     @EnableAutoConfiguration
-    @Import(Effects.class)
+    @Import({Effects.class, SignedInOperator.class})
     static class Application {}
 }

@@ -1,0 +1,6 @@
+package io.idem.tests.console;
+
+enum Stack {
+    MVC,
+    WEBFLUX
+}
