@@ -11,12 +11,14 @@ import java.net.http.HttpResponse;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.springframework.boot.Banner;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.util.ClassUtils;
 
 /** A running application. */
 public record App(ConfigurableApplicationContext context) {
@@ -27,8 +29,26 @@ public record App(ConfigurableApplicationContext context) {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     public static App start(Map<String, Object> properties, Class<?>... beans) {
-        return new App(new SpringApplicationBuilder(Boot.class)
-                .sources(beans)
+        return start(App.class.getClassLoader(), properties, beans);
+    }
+
+    /** Starts the application with the build of idem that this loader has. */
+    static App start(ClassLoader build, Map<String, Object> properties, Class<?>... beans) {
+        ClassLoader usual = Thread.currentThread().getContextClassLoader();
+        Thread.currentThread().setContextClassLoader(build);
+        try {
+            return startOnThisThread(
+                    properties,
+                    Stream.concat(Stream.of(Boot.class), Stream.of(beans))
+                            .map(bean -> ClassUtils.resolveClassName(bean.getName(), build))
+                            .toArray(Class<?>[]::new));
+        } finally {
+            Thread.currentThread().setContextClassLoader(usual);
+        }
+    }
+
+    private static App startOnThisThread(Map<String, Object> properties, Class<?>... beans) {
+        return new App(new SpringApplicationBuilder(beans)
                 .bannerMode(Banner.Mode.OFF)
                 .properties(
                         "spring.application.name=shop",

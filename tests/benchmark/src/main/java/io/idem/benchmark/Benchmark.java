@@ -1,15 +1,21 @@
 package io.idem.benchmark;
 
+import java.io.IOException;
+import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.util.ClassUtils;
 
 /** Runs the parts that were asked for. The report goes to standard output, and progress to standard error. */
 public final class Benchmark {
 
-    private static final Set<Options.Part> WARM_UP_BY_THEMSELVES = Set.of(
-            Options.Part.MICRO, Options.Part.MARIADB, Options.Part.REACTIVE, Options.Part.SIZES, Options.Part.FINISHER);
+    private static final Set<Options.Part> NEED_NO_WARM_UP =
+            Set.of(Options.Part.MICRO, Options.Part.START, Options.Part.SIZES, Options.Part.FINISHER);
 
     private Benchmark() {}
 
@@ -43,17 +49,18 @@ public final class Benchmark {
             Throughput throughput = new Throughput(lab, options, report);
             boolean warm = false;
             for (Options.Part part : options.parts()) {
-                if (!warm && !WARM_UP_BY_THEMSELVES.contains(part)) {
-                    new WarmUp(lab, options).run();
+                if (!warm && !NEED_NO_WARM_UP.contains(part)) {
+                    warmUp(lab, options);
                     warm = true;
                 }
                 Instant start = Instant.now();
                 switch (part) {
                     case MICRO -> new Micro(options, report).run();
-                    case FIRST -> throughput.firstCalls();
-                    case REPEATS -> throughput.repeats();
-                    case MARIADB -> throughput.mariadb();
-                    case REACTIVE -> throughput.reactive();
+                    case START -> new ColdStart(lab, options, report).run();
+                    case FIRST -> throughput.compare(false);
+                    case REPEATS -> throughput.compare(true);
+                    case NETWORK -> new Latency(lab, options, report).run();
+                    case OTHERS -> throughput.otherGuards();
                     case UNGUARDED -> throughput.unguarded();
                     case FROZEN -> throughput.frozenRedis();
                     case CROWD -> new Crowd(lab, options, report).run();
@@ -67,5 +74,23 @@ public final class Benchmark {
         } finally {
             report.targets();
         }
+    }
+
+    private static void warmUp(Lab lab, Options options) throws IOException, InterruptedException {
+        List<URI> guarded = options.contests().stream()
+                .flatMap(contest -> contest.entrants(lab, false, false).stream())
+                .map(Contest.Entrant::uri)
+                .distinct()
+                .collect(Collectors.toCollection(ArrayList::new));
+        List<URI> unguarded = new ArrayList<>();
+        if (options.parts().contains(Options.Part.OTHERS)) {
+            guarded.add(lab.app(Lab.Kind.WITHOUT_IDEM).uri("/redisson"));
+        }
+        if (options.parts().contains(Options.Part.UNGUARDED)) {
+            Stream.of(Lab.Kind.WITHOUT_IDEM, Lab.Kind.BOTH)
+                    .map(lab::app)
+                    .forEach(app -> unguarded.addAll(List.of(app.uri("/bare"), app.uri("/quote"))));
+        }
+        new WarmUp(lab, options).run(guarded, unguarded);
     }
 }

@@ -10,12 +10,14 @@ import io.idem.benchmark.app.SlowCall;
 import io.idem.testservers.Database;
 import io.idem.testservers.DatabaseServer;
 import io.idem.testservers.RedisServer;
-import java.util.EnumMap;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * The servers and the applications, each started when first asked for. The applications share this JVM, so all run the
@@ -31,23 +33,41 @@ final class Lab implements AutoCloseable {
         LARGE_TABLE,
         MARIADB_WITHOUT_IDEM,
         MARIADB_TABLE,
+        /** MySQL's driver, and idem's SQL for MySQL, on the MariaDB server. */
+        MYSQL_WITHOUT_IDEM,
+        MYSQL_TABLE,
         REACTIVE_WITHOUT_IDEM,
         REACTIVE_REDIS,
         REACTIVE_TABLE
     }
 
+    /**
+     * One application.
+     *
+     * @param released whether it has the last release of idem in place of the current code
+     * @param distant whether its stores are a millisecond away
+     */
+    record Choice(Kind kind, boolean released, boolean distant) {}
+
     private final Options options;
-    private final Map<Kind, App> apps = new EnumMap<>(Kind.class);
+    private final Map<Choice, App> apps = new HashMap<>();
+    private final Supplier<ClassLoader> released;
+    private final Supplier<SlowNetwork> network = SingletonSupplier.of(SlowNetwork::new);
     private @Nullable DatabaseServer postgres;
     private @Nullable DatabaseServer mariadb;
     private @Nullable RedisServer redis;
 
     Lab(Options options) {
         this.options = options;
+        this.released = SingletonSupplier.of(() -> Build.in(Path.of(System.getProperty("released"))));
     }
 
     App app(Kind kind) {
-        return apps.computeIfAbsent(kind, this::start);
+        return app(new Choice(kind, false, false));
+    }
+
+    App app(Choice choice) {
+        return apps.computeIfAbsent(choice, this::start);
     }
 
     RedisServer redis() {
@@ -75,7 +95,9 @@ final class Lab implements AutoCloseable {
                     "--checkpoint_timeout=1h",
                     // The large table is then filled without being written twice.
                     "--wal_level=minimal",
-                    "--max_wal_senders=0");
+                    "--max_wal_senders=0",
+                    // Each application has a pool of its own.
+                    "--max_connections=800");
         }
         return postgres;
     }
@@ -87,15 +109,43 @@ final class Lab implements AutoCloseable {
                     "--debug-no-sync=" + (options.fsync() ? 0 : 1),
                     "--innodb-doublewrite=1",
                     "--innodb-buffer-pool-size=1G",
-                    "--innodb-log-file-size=1G");
+                    "--innodb-log-file-size=1G",
+                    "--max-connections=800");
         }
         return mariadb;
     }
 
-    private App startReactive(Kind kind) {
+    private ClassLoader buildOf(Choice choice) {
+        return choice.released() ? released.get() : Lab.class.getClassLoader();
+    }
+
+    private Database reached(Database database, Choice choice) {
+        if (!choice.distant()) {
+            return database;
+        }
+        int port = network.get().to(database.port());
+        return new Database(
+                database.url().replace(":" + database.port(), ":" + port),
+                database.username(),
+                database.password(),
+                database.host(),
+                port);
+    }
+
+    private Map<String, Object> redisProperties(Choice choice) {
+        Map<String, Object> properties = new HashMap<>(redis().properties());
+        if (choice.distant()) {
+            properties.put("spring.data.redis.port", network.get().to(redis().port()));
+        }
+        return properties;
+    }
+
+    private App startReactive(Choice choice) {
+        Kind kind = choice.kind();
         Database database = postgres().newDatabase();
-        Map<String, Object> properties = new HashMap<>(database.r2dbcProperties());
-        properties.putAll(redis().properties());
+        Map<String, Object> properties = redisProperties(choice);
+        properties.putAll(reached(database, choice).r2dbcProperties());
+        properties.put("spring.r2dbc.pool.initial-size", 1);
         properties.put("spring.main.web-application-type", "reactive");
         properties.put("spring.autoconfigure.exclude", "");
         properties.put("spring.sql.init.mode", "always");
@@ -106,7 +156,7 @@ final class Lab implements AutoCloseable {
         properties.put("idem.redis.enabled", kind == Kind.REACTIVE_REDIS);
         properties.put("idem.r2dbc.enabled", kind == Kind.REACTIVE_TABLE);
         properties.put("idem.r2dbc.initialize-schema", "always");
-        App app = App.start(properties, ReactiveOrders.class, ReactiveByHand.class);
+        App app = App.start(buildOf(choice), properties, ReactiveOrders.class, ReactiveByHand.class);
         // For the benchmark's own checks.
         app.context()
                 .getBeanFactory()
@@ -117,26 +167,41 @@ final class Lab implements AutoCloseable {
         return app;
     }
 
-    private App start(Kind kind) {
-        if (kind.name().startsWith("REACTIVE")) {
-            return startReactive(kind);
+    private App start(Choice choice) {
+        if (choice.kind().name().startsWith("REACTIVE")) {
+            return startReactive(choice);
         }
-        boolean onMariadb = kind.name().startsWith("MARIADB");
-        boolean byHand = kind.name().endsWith("WITHOUT_IDEM");
-        Map<String, Object> properties =
-                new HashMap<>((onMariadb ? mariadb() : postgres()).newDatabase().properties());
+        return choice.kind().name().endsWith("WITHOUT_IDEM")
+                ? App.start(blockingProperties(choice), Orders.class, OrderService.class, GuardedByHand.class)
+                : App.start(
+                        buildOf(choice),
+                        blockingProperties(choice),
+                        Orders.class,
+                        OrderService.class,
+                        GuardedByIdem.class,
+                        SlowCall.class);
+    }
+
+    Map<String, Object> blockingProperties(Choice choice) {
+        Kind kind = choice.kind();
+        boolean asMysql = kind.name().startsWith("MYSQL");
+        boolean onMariadb = asMysql || kind.name().startsWith("MARIADB");
+        Database database = reached((onMariadb ? mariadb() : postgres()).newDatabase(), choice);
+        Map<String, Object> properties = redisProperties(choice);
+        properties.putAll(database.properties());
+        if (asMysql) {
+            properties.put("spring.datasource.url", database.url().replace("jdbc:mariadb:", "jdbc:mysql:"));
+            properties.put("idem.jdbc.dialect", "mysql");
+        }
         properties.put("spring.sql.init.platform", onMariadb ? "mariadb" : "postgresql");
-        properties.putAll(redis().properties());
         properties.put("spring.sql.init.mode", "always");
         properties.put("spring.datasource.hikari.maximum-pool-size", Wrk.CONNECTIONS);
         properties.put("server.tomcat.max-keep-alive-requests", -1);
-        properties.put("idem.enabled", !byHand);
+        properties.put("idem.enabled", !kind.name().endsWith("WITHOUT_IDEM"));
         properties.put("idem.redis.enabled", kind == Kind.REDIS || kind == Kind.BOTH);
         properties.put("idem.jdbc.enabled", kind != Kind.REDIS);
         properties.put("idem.jdbc.initialize-schema", "always");
         properties.put("idem.jdbc.purge-interval", kind == Kind.LARGE_TABLE ? "0s" : "1m");
-        return byHand
-                ? App.start(properties, Orders.class, OrderService.class, GuardedByHand.class)
-                : App.start(properties, Orders.class, OrderService.class, GuardedByIdem.class, SlowCall.class);
+        return properties;
     }
 }

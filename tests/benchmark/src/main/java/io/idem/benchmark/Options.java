@@ -3,6 +3,7 @@ package io.idem.benchmark;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -12,18 +13,19 @@ import java.util.stream.Stream;
  * The command line.
  *
  * @param seconds of load on each variant in each round
- * @param warmUp passes over all endpoints before the first round, and seconds before a JMH benchmark of a call
+ * @param warmUp the most passes over all endpoints before the first round, and seconds before a JMH benchmark of a call
  * @param rows in the large table
  * @param fsync whether the databases' commits wait for the disk
  */
-record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, boolean fsync) {
+record Options(Set<Part> parts, List<Contest> contests, int rounds, int seconds, int warmUp, int rows, boolean fsync) {
 
     enum Part {
         MICRO,
+        START,
         FIRST,
         REPEATS,
-        MARIADB,
-        REACTIVE,
+        NETWORK,
+        OTHERS,
         UNGUARDED,
         FROZEN,
         CROWD,
@@ -34,22 +36,26 @@ record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, b
 
     static Options parse(String... arguments) {
         Map<String, String> values = new HashMap<>(
-                Map.of("--rounds", "7", "--seconds", "2", "--warm-up", "8", "--rows", "5000000", "--fsync", "on"));
+                Map.of("--rounds", "7", "--seconds", "2", "--warm-up", "20", "--rows", "5000000", "--fsync", "on"));
         Set<Part> parts = EnumSet.noneOf(Part.class);
+        List<String> words = List.of(arguments);
+        List<Contest> contests = Contest.ALL.stream()
+                .filter(contest -> words.contains(contest.name()))
+                .toList();
         for (String argument : arguments) {
             String[] pair = argument.split("=", 2);
             if (pair.length == 2
                     && values.containsKey(pair[0])
                     && pair[1].matches(pair[0].equals("--fsync") ? "on|off" : "[1-9]\\d{0,8}")) {
                 values.put(pair[0], pair[1]);
-            } else {
-                if (!argument.equals("--micrometer")) {
-                    parts.add(part(argument));
-                }
+            } else if (!argument.equals("--micrometer")
+                    && contests.stream().map(Contest::name).noneMatch(argument::equals)) {
+                parts.add(part(argument));
             }
         }
         return new Options(
                 parts.isEmpty() ? EnumSet.allOf(Part.class) : parts,
+                contests.isEmpty() ? Contest.ALL : contests,
                 Integer.parseInt(values.get("--rounds")),
                 Integer.parseInt(values.get("--seconds")),
                 Integer.parseInt(values.get("--warm-up")),
@@ -63,6 +69,8 @@ record Options(Set<Part> parts, int rounds, int seconds, int warmUp, int rows, b
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("'" + argument + "' is neither one of the parts "
                         + Arrays.toString(Part.values()).toLowerCase(Locale.ROOT)
-                        + " nor --rounds=N, --seconds=N, --warm-up=N, --rows=N, --fsync=on|off or --micrometer"));
+                        + ", nor one of the set-ups "
+                        + Contest.ALL.stream().map(Contest::name).toList()
+                        + ", nor --rounds=N, --seconds=N, --warm-up=N, --rows=N, --fsync=on|off or --micrometer"));
     }
 }

@@ -12,85 +12,28 @@ record Throughput(Lab lab, Options options, Report report) {
 
     private static final int REPEATED_KEYS = 96;
 
-    void firstCalls() throws IOException, InterruptedException {
-        Variant bare = first("No guard", Kind.WITHOUT_IDEM, "/bare");
-        Variant redisByHand = first("By hand, Redis", Kind.WITHOUT_IDEM, "/redis");
-        Variant redis = first("idem, Redis", Kind.REDIS, "/idem");
-        Variant redisson = first("Redisson lock", Kind.WITHOUT_IDEM, "/redisson");
-        Variant tableByHand = first("By hand, table", Kind.WITHOUT_IDEM, "/table");
-        Variant table = first("idem, table", Kind.TABLE, "/idem");
-        Variant both = first("idem, both", Kind.BOTH, "/idem");
-        Variant serviceByHand = first("By hand, three commits", Kind.WITHOUT_IDEM, "/table-service");
-        Variant service = first("idem over a service", Kind.TABLE, "/idem-service");
+    void compare(boolean repeats) throws IOException, InterruptedException {
+        for (Contest contest : options.contests()) {
+            String title = (repeats ? "Repeats, " : "First calls, ") + contest.name();
+            Variant[] variants = contest.entrants(lab, repeats, false).stream()
+                    .map(entrant -> repeats ? repeated(entrant) : first(entrant.name(), entrant.app(), entrant.path()))
+                    .toArray(Variant[]::new);
+            Variant.compare(title, options, report, variants);
+            report.atLeast(
+                    title + ": share of the guard by hand",
+                    repeats ? contest.repeatTarget() : contest.firstTarget(),
+                    variants[1].shareOf(variants[0]));
+        }
+    }
+
+    void otherGuards() throws IOException, InterruptedException {
         Variant.compare(
-                "First calls",
+                "First calls without a guard, and under a lock",
                 options,
                 report,
-                bare,
-                redisson,
-                redisByHand,
-                redis,
-                tableByHand,
-                table,
-                both,
-                serviceByHand,
-                service);
-        report.atLeast("First calls, Redis: share of the guard by hand", 0.95, redis.shareOf(redisByHand));
-        report.atLeast("First calls, Redis: share of Redisson", 1, redis.shareOf(redisson));
-        report.atLeast("First calls, table: share of the guard by hand", 0.95, table.shareOf(tableByHand));
-        report.atLeast("First calls, both: share of the table's guard by hand", 0.85, both.shareOf(tableByHand));
-        report.atLeast("First calls over a service: share of the guard by hand", 0.95, service.shareOf(serviceByHand));
-    }
-
-    void mariadb() throws IOException, InterruptedException {
-        new WarmUp(lab, options)
-                .runOn(
-                        lab.app(Kind.MARIADB_WITHOUT_IDEM).uri("/table"),
-                        lab.app(Kind.MARIADB_TABLE).uri("/idem"));
-        for (boolean repeats : List.of(false, true)) {
-            String title = repeats ? "Repeats on MariaDB" : "First calls on MariaDB";
-            Variant byHand = either(repeats, "By hand, table", Kind.MARIADB_WITHOUT_IDEM, "/table");
-            Variant table = either(repeats, "idem, table", Kind.MARIADB_TABLE, "/idem");
-            Variant.compare(title, options, report, byHand, table);
-            report.atLeast(title + ": share of the guard by hand", repeats ? 0.9 : 0.95, table.shareOf(byHand));
-        }
-    }
-
-    void repeats() throws IOException, InterruptedException {
-        Variant redisByHand = repeated("By hand, Redis", Kind.WITHOUT_IDEM, "/redis");
-        Variant redis = repeated("idem, Redis", Kind.REDIS, "/idem");
-        Variant both = repeated("idem, both", Kind.BOTH, "/idem");
-        Variant redisson = repeated("Redisson lock", Kind.WITHOUT_IDEM, "/redisson");
-        Variant tableByHand = repeated("By hand, table", Kind.WITHOUT_IDEM, "/table");
-        Variant table = repeated("idem, table", Kind.TABLE, "/idem");
-        Variant.compare("Repeats", options, report, redisByHand, redis, both, redisson, tableByHand, table);
-        report.atLeast("Repeats, Redis: share of the guard by hand", 0.9, redis.shareOf(redisByHand));
-        report.atLeast("Repeats, both: share of the Redis guard by hand", 0.9, both.shareOf(redisByHand));
-        report.atLeast("Repeats, table: share of the guard by hand", 0.9, table.shareOf(tableByHand));
-    }
-
-    void reactive() throws IOException, InterruptedException {
-        App plain = lab.app(Kind.REACTIVE_WITHOUT_IDEM);
-        new WarmUp(lab, options)
-                .runOn(
-                        plain.uri("/redis"),
-                        plain.uri("/table"),
-                        lab.app(Kind.REACTIVE_REDIS).uri("/idem"),
-                        lab.app(Kind.REACTIVE_TABLE).uri("/idem"));
-        for (boolean repeats : List.of(false, true)) {
-            String title = repeats ? "Reactive repeats" : "Reactive first calls";
-            Variant redisByHand = either(repeats, "By hand, Redis", Kind.REACTIVE_WITHOUT_IDEM, "/redis");
-            Variant redis = either(repeats, "idem, Redis", Kind.REACTIVE_REDIS, "/idem");
-            Variant tableByHand = either(repeats, "By hand, table", Kind.REACTIVE_WITHOUT_IDEM, "/table");
-            Variant table = either(repeats, "idem, table", Kind.REACTIVE_TABLE, "/idem");
-            Variant.compare(title, options, report, redisByHand, redis, tableByHand, table);
-            report.atLeast(title + ", Redis: share of the guard by hand", 0.9, redis.shareOf(redisByHand));
-            report.atLeast(title + ", table: share of the guard by hand", 0.9, table.shareOf(tableByHand));
-        }
-    }
-
-    private Variant either(boolean repeats, String name, Kind kind, String path) {
-        return repeats ? repeated(name, kind, path) : first(name, kind, path);
+                first("No guard", Kind.WITHOUT_IDEM, "/bare"),
+                first("Redisson lock", Kind.WITHOUT_IDEM, "/redisson"),
+                first("idem, Redis", Kind.REDIS, "/idem"));
     }
 
     void unguarded() throws IOException, InterruptedException {
@@ -133,12 +76,17 @@ record Throughput(Lab lab, Options options, Report report) {
     }
 
     private Variant first(String name, Kind kind, String path) {
-        App app = lab.app(kind);
+        return first(name, lab.app(kind), path);
+    }
+
+    private static Variant first(String name, App app, String path) {
         return new Variant(name, seconds -> Sample.ofFirstCalls(app, path, seconds));
     }
 
-    private Variant repeated(String name, Kind kind, String path) {
-        App app = lab.app(kind);
+    private static Variant repeated(Contest.Entrant entrant) {
+        String name = entrant.name();
+        App app = entrant.app();
+        String path = entrant.path();
         Wrk.Keys keys = Wrk.Keys.fresh(REPEATED_KEYS);
         if (!answers(app, path, keys).equals(answers(app, path, keys))) {
             throw new IllegalStateException(name + " does not replay its answers");

@@ -16,7 +16,7 @@ final class Variant {
         Sample run(int seconds) throws IOException, InterruptedException;
     }
 
-    private final String name;
+    final String name;
     private final Load load;
     private final List<Sample> samples = new ArrayList<>();
 
@@ -25,9 +25,8 @@ final class Variant {
         this.load = load;
     }
 
-    /** Runs each variant once unmeasured, then measures them in turn and prints a table. The first is the yardstick. */
-    static void compare(String title, Options options, Report report, Variant... variants)
-            throws IOException, InterruptedException {
+    /** Runs each variant once unmeasured, and then measures them in turn. */
+    static void measure(String title, Options options, Variant... variants) throws IOException, InterruptedException {
         for (Variant variant : variants) {
             variant.load.run(options.seconds());
         }
@@ -46,6 +45,12 @@ final class Variant {
             // Back and forth, so that a machine that drifts favours nobody.
             Collections.reverse(order);
         }
+    }
+
+    /** Measures the variants, and prints a table of their rates. The first is the yardstick. */
+    static void compare(String title, Options options, Report report, Variant... variants)
+            throws IOException, InterruptedException {
+        measure(title, options, variants);
         report.table(
                 title,
                 "Variant",
@@ -67,11 +72,15 @@ final class Variant {
         }
     }
 
-    /** The median of the rounds' ratios, in which what slowed a whole round cancels out. */
     double shareOf(Variant other) {
-        double[] ours = rates().toArray();
-        double[] theirs = other.rates().toArray();
-        return median(IntStream.range(0, ours.length).mapToDouble(round -> ours[round] / theirs[round]));
+        return ratioTo(other, sample -> sample.load().perSecond());
+    }
+
+    /** The median of the rounds' ratios, in which what slowed a whole round cancels out. */
+    double ratioTo(Variant other, ToDoubleFunction<Sample> figure) {
+        return median(IntStream.range(0, samples.size())
+                .mapToDouble(round ->
+                        figure.applyAsDouble(samples.get(round)) / figure.applyAsDouble(other.samples.get(round))));
     }
 
     double fastest() {
@@ -82,11 +91,11 @@ final class Variant {
         return samples.stream().mapToDouble(sample -> sample.load().perSecond());
     }
 
-    private double median(ToDoubleFunction<Sample> figure) {
+    double median(ToDoubleFunction<Sample> figure) {
         return median(samples.stream().mapToDouble(figure));
     }
 
-    private static double median(DoubleStream values) {
+    static double median(DoubleStream values) {
         double[] sorted = values.sorted().toArray();
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }

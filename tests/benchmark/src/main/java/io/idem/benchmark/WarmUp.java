@@ -1,44 +1,35 @@
 package io.idem.benchmark;
 
-import io.idem.benchmark.Lab.Kind;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.URI;
 import java.util.List;
 
-/**
- * Lets the JIT compiler see every path. Under full load its thread would hardly get a core, so this takes few
- * connections, and keeps them busy by not waiting for the disk.
- */
+/** Sends load until the JIT compiler is idle. Under full load its thread would hardly get a core, so this takes few connections. */
 record WarmUp(Lab lab, Options options) {
 
     private static final int CONNECTIONS = 3;
 
-    void run() throws IOException, InterruptedException {
-        App plain = lab.app(Kind.WITHOUT_IDEM);
-        List<URI> guarded = List.of(
-                plain.uri("/redis"),
-                plain.uri("/redisson"),
-                plain.uri("/table-service"),
-                lab.app(Kind.TABLE).uri("/idem-service"),
-                plain.uri("/table"),
-                lab.app(Kind.REDIS).uri("/idem"),
-                lab.app(Kind.TABLE).uri("/idem"),
-                lab.app(Kind.BOTH).uri("/idem"));
+    /** The compiler counts as idle when it has worked for less than this share of a pass. */
+    private static final double IDLE = 0.1;
+
+    void run(List<URI> guarded, List<URI> unguarded) throws IOException, InterruptedException {
+        // Commits that do not wait for the disk keep the few connections busy.
+        App plain = lab.app(Lab.Kind.WITHOUT_IDEM);
         configure(plain, "SET synchronous_commit = off");
-        for (int pass = 1; pass <= options.warmUp(); pass++) {
+        double busy = 1;
+        for (int pass = 1; pass <= options.warmUp() && busy >= IDLE; pass++) {
+            long start = System.nanoTime();
             long compiled = compilerMillis();
-            long requests =
-                    load(plain.uri("/bare"), 0) + load(lab.app(Kind.BOTH).uri("/quote"), 0);
-            requests += load(plain.uri("/quote"), 0) + load(lab.app(Kind.BOTH).uri("/bare"), 0);
             for (URI endpoint : guarded) {
-                requests += load(endpoint, 0);
-                if (pass % 2 == 1) {
-                    requests += load(endpoint, 50);
-                }
+                load(endpoint, 0);
+                load(endpoint, 50);
             }
-            System.err.printf(
-                    "Warm-up %d: %d requests, %d ms of compiling%n", pass, requests, compilerMillis() - compiled);
+            for (URI endpoint : unguarded) {
+                load(endpoint, 0);
+            }
+            busy = (compilerMillis() - compiled) / ((System.nanoTime() - start) / 1e6);
+            System.err.printf("Warm-up %d: the compiler was busy for %.0f%% of the time%n", pass, 100 * busy);
         }
         configure(plain, "RESET synchronous_commit");
         while (plain.number("SELECT (current_setting('synchronous_commit') = 'on')::int") == 0) {
@@ -46,17 +37,8 @@ record WarmUp(Lab lab, Options options) {
         }
     }
 
-    void runOn(URI... endpoints) throws IOException, InterruptedException {
-        for (int pass = 1; pass <= options.warmUp(); pass++) {
-            for (URI endpoint : endpoints) {
-                load(endpoint, 0);
-                load(endpoint, 50);
-            }
-        }
-    }
-
-    private static long load(URI endpoint, int keys) throws IOException, InterruptedException {
-        return Wrk.start(endpoint, Wrk.Keys.fresh(keys), CONNECTIONS, 1).await().requests();
+    private static void load(URI endpoint, int keys) throws IOException, InterruptedException {
+        Wrk.start(endpoint, Wrk.Keys.fresh(keys), CONNECTIONS, 1).await();
     }
 
     private static void configure(App app, String setting) {

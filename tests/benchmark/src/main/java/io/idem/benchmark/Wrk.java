@@ -13,6 +13,9 @@ record Wrk(Process process) {
 
     static final int CONNECTIONS = 32;
 
+    /** As a rate, this lets each connection send its next request at once. */
+    static final int FULL_LOAD = 0;
+
     /** Keys of a UUID's length: one start, and a number. */
     record Keys(String start, int count) {
 
@@ -32,7 +35,7 @@ record Wrk(Process process) {
      * @param refused answers with a status from 400 up
      * @param broken socket errors and time-outs
      */
-    record Result(long requests, double seconds, double p99Millis, long refused, long broken) {
+    record Result(long requests, double seconds, double medianMillis, double p99Millis, long refused, long broken) {
 
         double perSecond() {
             return requests / seconds;
@@ -40,6 +43,10 @@ record Wrk(Process process) {
     }
 
     static Wrk start(URI uri, Keys keys, int connections, int seconds) throws IOException {
+        return start(uri, keys, connections, seconds, FULL_LOAD);
+    }
+
+    static Wrk start(URI uri, Keys keys, int connections, int seconds, int rate) throws IOException {
         String script = new ClassPathResource("load.lua").getFile().getPath();
         return new Wrk(new ProcessBuilder(
                         "wrk",
@@ -52,7 +59,8 @@ record Wrk(Process process) {
                         "--",
                         keys.start(),
                         String.valueOf(keys.count()),
-                        App.BODY)
+                        App.BODY,
+                        String.valueOf(rate))
                 .redirectErrorStream(true)
                 .start());
     }
@@ -67,6 +75,6 @@ record Wrk(Process process) {
                 .skip(1)
                 .mapToLong(Long::parseLong)
                 .toArray();
-        return new Result(counts[0], counts[1] / 1e6, counts[2] / 1e3, counts[3], counts[4]);
+        return new Result(counts[0], counts[1] / 1e6, counts[2] / 1e3, counts[3] / 1e3, counts[4], counts[5]);
     }
 }
