@@ -3,7 +3,7 @@ import { change } from './console-api.js';
 import { element, labelled, notify } from './console-dom.js';
 
 function choicesForCall(call) {
-  const standing = call.steps.map((step) => step.name).join(', ');
+  const standing = call.steps.filter((step) => !step.isUndo).map((step) => step.name).join(', ');
   if (call.state === 'DONE') {
     return [{
       action: 'free',
@@ -37,32 +37,55 @@ function choicesForCall(call) {
       question: 'The whole call happened',
       effect: 'The whole call has taken effect, its booking too. It never runs again, so whatever is missing stays missing.',
       done: 'The call is done.',
+      // Without this, a retry of a method that returns nothing would be refused.
+      result: call.resultType === 'void' ? 'null' : undefined,
     },
     {
       action: 'free',
       label: 'It did not happen',
       question: 'Nothing of the call happened',
       effect: 'Nothing of the call stands. idem forgets it, and a retry runs from the start.'
-        + (standing && ` These steps then run again under new keys, so take them back first: ${standing}.`),
+        + (standing && ` These steps then run again under new keys, so make sure that they are taken back: ${standing}.`),
       done: 'The call was freed.',
     },
   ];
 }
 
+/** What "it happened" and "it did not happen" cause, which depends on what the step is. */
+function effectsOnStep(step) {
+  if (step.next?.code === 'LEFT_OVER') {
+    return [
+      'You have accounted for the step’s effect. Its call is done, so the step only leaves the list.',
+      'The provider has not done it, or you have taken it back. Its call is done, so the step only leaves the list.',
+    ];
+  }
+  if (step.isUndo) {
+    return [
+      'The provider has taken the step back. The undo is not sent again.',
+      'The provider has not taken the step back. The finisher or the client’s next retry sends the undo again, with the same key.',
+    ];
+  }
+  return [
+    'The provider has done it. The step is not sent again, and a retry of its call goes on with the result that you give.',
+    'The provider has not done it. The finisher or the client’s next retry sends the step again under a new key, and so may charge. If you have refunded, decide about the whole call instead.',
+  ];
+}
+
 function choicesForStep(step) {
   const isDone = step.state === 'DONE';
+  const [happened, didNotHappen] = effectsOnStep(step);
   return [
     {
       action: 'settle',
       label: isDone ? 'Replace its result' : 'It happened',
-      effect: 'The provider has done it. The step is not sent again, and a retry of its call goes on with the result that you give.',
+      effect: happened,
       done: 'The step is done.',
-      needsResult: isDone || Boolean(step.resultType),
+      needsResult: (isDone || Boolean(step.resultType)) && step.next?.code !== 'LEFT_OVER',
     },
     {
       action: 'free',
       label: isDone ? 'Let it run again' : 'It did not happen',
-      effect: 'The provider has not done it, or you have taken it back. A retry of its call sends the step again under a new key.',
+      effect: didNotHappen,
       done: 'The step was freed.',
     },
   ];
@@ -115,7 +138,13 @@ function confirm(choice, record, page) {
     send.ariaDisabled = 'true';
     const given = [...new FormData(form)].filter(([, value]) => value.trim());
     try {
-      await change(record.id, { action: choice.action, version: record.version, endedAt: record.endedAt, ...Object.fromEntries(given) });
+      await change(record.id, {
+        action: choice.action,
+        version: record.version,
+        endedAt: record.endedAt,
+        result: choice.result,
+        ...Object.fromEntries(given),
+      });
       finish(choice.done, 'good');
     } catch (failure) {
       if (['moved-on', 'not-possible'].includes(failure.code)) {

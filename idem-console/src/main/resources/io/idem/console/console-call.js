@@ -60,6 +60,7 @@ function timeLine(call, mayChange, page) {
     element('h2', {}, 'Time line'),
     element('ol', { className: 'time-line' },
       [...events, ...rest].map((event) => event.item),
+      call.freedSteps.map(({ name, providerKey: key }) => freedStepItem(name, key, null)),
       call.stepKeys.map(stepKeyItem),
       call.effects.length > 0 && item('bad', call.endedAt, 'It may have left this behind', effectList(call.effects)),
       call.state === 'DONE' ? item('good', call.endedAt, 'Done', call.next.text) : item('next', null, 'Next', outlook(call.next))));
@@ -82,11 +83,18 @@ function tryItem(entry, tries, call) {
   if (entry.failure) {
     return item('bad', entry.at, title, ['Failed: ', code(entry.failure)], omitted);
   }
-  const hasEndedWell = entry === call.history.at(-1) && ['DONE', 'RUNNING'].includes(call.state);
+  const hasEndedWell = entry === tries.at(-1) && ['DONE', 'RUNNING'].includes(call.state) && call.history.at(-1).kind !== 'SETTLE';
   return item('', entry.at, title, !hasEndedWell && 'It has not recorded how it ended, as after a crash.', omitted);
 }
 
-function changeItem({ kind, at, operator, reason }) {
+function freedStepItem(name, key, at) {
+  return item('doubt', at, ['An operator has freed the step ', element('bdi', {}, name)], ['Its key at the provider was ', code(key)]);
+}
+
+function changeItem({ kind, at, operator, reason, step, oldProviderKey }) {
+  if (kind === 'STEP_SENT_ANEW') {
+    return freedStepItem(step, oldProviderKey, at);
+  }
   return item('', at, [element('bdi', {}, operator || 'An operator'), ` ${CHANGES[kind]}`], reason && element('q', {}, reason));
 }
 

@@ -29,9 +29,9 @@ function search(query, signal, changes = {}) {
 function form(query, operations, page) {
   const select = (name, label, options) => labelled(label, element('select', { id: name, name },
     options.map(([value, text]) => element('option', { value, selected: value === (query.get(name) ?? '') }, text))));
-  const box = element('input', { id: 'search', name: 'search', type: 'search', value: query.get('search') ?? '' });
+  const box = element('input', { id: 'search', name: 'search', type: 'search', value: query.get('search') ?? query.get('providerKey') ?? '' });
   return element('form', { className: 'filters', role: 'search', onsubmit: (event) => submit(event, page) },
-    labelled('Key, caller or record id', box),
+    labelled("Client's key, caller or record id", box),
     select('operation', 'Operation', [['', 'All'], ...[...operations].map((name) => [name, name])]),
     Object.entries(FILTERS).map(([name, [label, options]]) => select(name, label, Object.entries(options))),
     element('button', { id: 'find', className: 'primary' }, 'Search'));
@@ -83,6 +83,9 @@ function nothingFound(query) {
   if (query.has('done')) {
     return 'No call of this operation has exactly this key.';
   }
+  if (query.has('search')) {
+    return 'No open call has this in its client’s key or its caller.';
+  }
   return [...query].length ? 'No open call matches.' : 'No call is open.';
 }
 
@@ -92,6 +95,7 @@ function furtherLinks(query, next) {
   const mayBeDone = query.get('search') && !query.has('done');
   return [
     query.has('after') && link(changed({ after: '' }), 'Back to the oldest'),
+    mayBeDone && link(changed({ providerKey: query.get('search'), search: '', after: '' }), 'Look for this among the keys that providers got'),
     next && link(changed({ after: next }), 'Next page'),
     mayBeDone && (query.get('operation')
       ? link(changed({ done: 'too', after: '' }), 'Look for this key among finished calls too, which reads the whole store')

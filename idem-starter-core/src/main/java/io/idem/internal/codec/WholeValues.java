@@ -2,11 +2,14 @@ package io.idem.internal.codec;
 
 import java.io.IOException;
 import java.lang.reflect.Type;
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
 
 /** Finds out whether JSON that a person has written is a whole value of a type. */
 record WholeValues(JsonCodec json) {
@@ -16,14 +19,14 @@ record WholeValues(JsonCodec json) {
     String objectionTo(byte[] text, Type type) {
         Object given;
         try {
-            given = json.decode(text, Object.class);
+            given = onlyValueIn(text);
         } catch (IOException | RuntimeException e) {
             return "The result is not JSON. A text needs its quotes, as in \"ch_1\".";
         }
         if (type == void.class || type == Void.class) {
             return given == null ? null : "Nothing is returned here, so leave the result out.";
         }
-        if (saysNothing(given)) {
+        if (saysNothing(given, type)) {
             return "The result is empty. " + expectation(type);
         }
         Object whole;
@@ -37,20 +40,43 @@ record WholeValues(JsonCodec json) {
         collectMissing("", given, whole, missing);
         return missing.isEmpty()
                 ? null
-                : "The result lacks " + String.join(", ", missing)
-                        + ". Write null for a field that really has no value. " + expectation(type);
+                : "The result lacks an exact value for " + String.join(", ", missing) + ". " + expectation(type);
     }
 
-    private static boolean saysNothing(@Nullable Object given) {
+    /** A parser stops after the first value. In brackets, anything that follows that value shows. */
+    private @Nullable Object onlyValueIn(byte[] text) throws IOException {
+        byte[] wrapped = ("[" + new String(text, StandardCharsets.UTF_8) + "]").getBytes(StandardCharsets.UTF_8);
+        if (json.decode(wrapped, Object.class) instanceof List<?> values && values.size() == 1) {
+            return values.get(0);
+        }
+        throw new IOException("It is not one value");
+    }
+
+    /** An empty map is a whole value, and an empty object of any other type is not. */
+    private static boolean saysNothing(@Nullable Object given, Type type) {
         return given == null
                 || (given instanceof Map<?, ?> members
+                        && !Map.class.isAssignableFrom(
+                                ResolvableType.forType(type).toClass())
                         && members.values().stream().allMatch(Objects::isNull));
+    }
+
+    /** The codec would read 12.50 as 12 cents, and an empty text as zero. */
+    private static boolean isReadAsAnother(@Nullable Object given, @Nullable Object whole) {
+        if (given == null || !(whole instanceof Number)) {
+            return given == null && whole != null;
+        }
+        try {
+            return new BigDecimal(given.toString()).compareTo(new BigDecimal(whole.toString())) != 0;
+        } catch (NumberFormatException noNumber) {
+            return true;
+        }
     }
 
     private static void collectMissing(
             String path, @Nullable Object given, @Nullable Object whole, List<String> missing) {
-        if (given == null && whole != null) {
-            missing.add(path);
+        if (isReadAsAnother(given, whole)) {
+            missing.add(path.isEmpty() ? "itself" : path);
         } else if (given instanceof Map<?, ?> members && whole instanceof Map<?, ?> fields) {
             fields.forEach((name, value) -> {
                 String inner = path.isEmpty() ? String.valueOf(name) : path + "." + name;

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -49,7 +50,7 @@ record CallViews(Calls calls, Changes changes) {
         shown.put(
                 "steps",
                 steps.entrySet().stream()
-                        .map(step -> step(step.getKey(), step.getValue(), history))
+                        .map(step -> step(step.getKey(), step.getValue(), call, history))
                         .toList());
         shown.put(
                 "stepKeys",
@@ -63,6 +64,7 @@ record CallViews(Calls calls, Changes changes) {
         Map<String, Object> shown = summary(call);
         History history = call.history();
         shown.put("isStep", call.isStep());
+        shown.put("freedSteps", freedSteps(call, history));
         shown.put(
                 "history",
                 call.isStep()
@@ -74,6 +76,10 @@ record CallViews(Calls calls, Changes changes) {
         if (call.isStep()) {
             Optional<Calls.CallsStep> owner = calls.callOf(call);
             owner.ifPresent(step -> shown.put("callId", step.call().id().hex()));
+            shown.put(
+                    "isUndo",
+                    owner.flatMap(step -> step.call().undo().keyOfUndo(step.name()))
+                            .isPresent());
             owner.map(step -> step.call().history().ofStep(step.name()))
                     .orElse(history)
                     .providerKeys()
@@ -81,6 +87,17 @@ record CallViews(Calls calls, Changes changes) {
                     .forEach(key -> shown.put("providerKey", key));
         }
         return shown;
+    }
+
+    /** The steps that were sent under a key, and whose records an operator has freed since the last try. */
+    private List<Map<String, Object>> freedSteps(KnownCall call, History history) {
+        Set<String> standing = calls.stepsOf(call).keySet();
+        return call.stepNames().stream()
+                .filter(name -> history.providerKeys().containsKey(name)
+                        && !standing.contains(name)
+                        && !call.undo().isUndoing())
+                .map(name -> stepKey(name, history))
+                .toList();
     }
 
     /** Changes whenever a run or an operator has written the call or one of its steps. */
@@ -95,8 +112,9 @@ record CallViews(Calls calls, Changes changes) {
         return digest.shortened().hex();
     }
 
-    private Map<String, Object> step(String name, KnownCall step, History ofCall) {
+    private Map<String, Object> step(String name, KnownCall step, KnownCall call, History ofCall) {
         Map<String, Object> shown = stepKey(name, ofCall);
+        shown.put("isUndo", call.undo().keyOfUndo(name).isPresent());
         shown.put("state", step.state(calls.window()).name());
         shown.put("id", step.id().hex());
         shown.put("createdAt", step.shown().createdAt().toString());
@@ -128,7 +146,7 @@ record CallViews(Calls calls, Changes changes) {
     }
 
     private Map<String, Object> next(KnownCall call) {
-        Outlook outlook = Outlook.of(call, calls.window());
+        Outlook outlook = Outlook.of(call, calls);
         Map<String, Object> shown = new LinkedHashMap<>();
         shown.put("code", outlook.name());
         shown.put("text", outlook.text);
@@ -145,8 +163,11 @@ record CallViews(Calls calls, Changes changes) {
         shown.put("at", entry.at().toString());
         if (entry.kind().isTry()) {
             shown.put("failure", entry.detail());
+        } else if (entry.kind() == History.Kind.STEP_SENT_ANEW) {
+            shown.put("step", entry.name());
+            shown.put("oldProviderKey", entry.detail());
         } else {
-            shown.put("operator", entry.operator());
+            shown.put("operator", entry.name());
             shown.put("reason", entry.detail());
         }
         return shown;

@@ -46,12 +46,14 @@ public final class HttpOperations {
             @Nullable String key,
             @Nullable String caller,
             @Nullable String search,
+            @Nullable String providerKey,
             @Nullable String state,
             @Nullable String waitsFor,
-            @Nullable Boolean withSteps,
+            @Nullable String withSteps,
             @Nullable String after,
-            @Nullable Integer limit) {
-        Searches.Open open = new Searches.Open(operation, search, state, waitsFor, withSteps, after, limit);
+            @Nullable String limit) {
+        Searches.Open open =
+                new Searches.Open(operation, search, providerKey, state, waitsFor, withSteps, after, limit);
         return answer(request, operator -> json(desk.searches.search(key, caller, open)));
     }
 

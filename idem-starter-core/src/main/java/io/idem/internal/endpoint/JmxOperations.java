@@ -1,6 +1,7 @@
 package io.idem.internal.endpoint;
 
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.springframework.boot.actuate.endpoint.InvalidEndpointRequestException;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -22,8 +23,10 @@ public final class JmxOperations {
     @ReadOperation
     public Map<String, Object> search(
             @Nullable String operation, @Nullable String key, @Nullable String caller, @Nullable Integer limit) {
-        return answer(() ->
-                desk.searches.search(key, caller, new Searches.Open(operation, null, null, null, null, null, limit)));
+        return answer(() -> desk.searches.search(
+                key,
+                caller,
+                new Searches.Open(operation, null, null, null, null, null, null, Objects.toString(limit, null))));
     }
 
     @ReadOperation

@@ -1,7 +1,9 @@
 package io.idem.internal.endpoint;
 
+import io.idem.internal.config.Occasionally;
 import io.idem.internal.key.SignedIn;
 import java.security.Principal;
+import org.slf4j.LoggerFactory;
 import org.springframework.boot.actuate.endpoint.SecurityContext;
 
 /**
@@ -10,13 +12,18 @@ import org.springframework.boot.actuate.endpoint.SecurityContext;
  *
  * @param hasOwnPort whether the actuator has a management port of its own, which the network can keep from users
  */
-public record OperatorAccess(String role, boolean hasOwnPort) {
+public record OperatorAccess(String role, boolean hasOwnPort, Occasionally warning) {
+
+    public OperatorAccess(String role, boolean hasOwnPort) {
+        this(role, hasOwnPort, new Occasionally());
+    }
 
     /** Returns the operator's name, which is empty if nobody has to sign in. */
     String admit(SecurityContext request) {
         Principal user = request.getPrincipal();
         if (user == null || !SignedIn.isSomebody(user)) {
             if (hasOwnPort) {
+                warnOfOpenPort();
                 return "";
             }
             throw forbidden(
@@ -29,6 +36,15 @@ public record OperatorAccess(String role, boolean hasOwnPort) {
         }
         throw forbidden("You need the role " + role
                 + ". Give it to your operators, or set idem.operator.role to a role that they have.");
+    }
+
+    private void warnOfOpenPort() {
+        if (warning.isDue()) {
+            LoggerFactory.getLogger(OperatorAccess.class)
+                    .warn(
+                            "idem's endpoint has answered somebody who was not signed in, because the actuator has a port of its own."
+                                    + " Whoever can reach that port can read and free records. If that is not only operators, require sign-in there.");
+        }
     }
 
     private static Rejection forbidden(String detail) {

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -20,7 +21,7 @@ import org.springframework.util.StringUtils;
 /** Answers the endpoint's searches. */
 record Searches(Calls calls, CallViews views) {
 
-    private static final int DEFAULT_LIMIT = 100;
+    private static final String DEFAULT_LIMIT = "100";
     private static final int MAX_LIMIT = 1000;
 
     private enum Awaited {
@@ -32,11 +33,12 @@ record Searches(Calls calls, CallViews views) {
     record Open(
             @Nullable String operation,
             @Nullable String text,
+            @Nullable String providerKey,
             @Nullable String state,
             @Nullable String waitsFor,
-            @Nullable Boolean withSteps,
+            @Nullable String withSteps,
             @Nullable String after,
-            @Nullable Integer limit) {}
+            @Nullable String limit) {}
 
     /** With a key, that key's records in any state. Without a key, a page of the open calls. */
     Map<String, Object> search(@Nullable String key, @Nullable String caller, Open open) {
@@ -68,7 +70,8 @@ record Searches(Calls calls, CallViews views) {
     }
 
     private Map<String, Object> page(Open open) {
-        int limit = Objects.requireNonNullElse(open.limit(), DEFAULT_LIMIT);
+        String asked = Objects.toString(open.limit(), DEFAULT_LIMIT).strip();
+        int limit = asked.matches("\\d{1,4}") ? Integer.parseInt(asked) : 0;
         if (limit < 1 || limit > MAX_LIMIT) {
             throw Rejection.invalid("The limit must be between 1 and " + MAX_LIMIT + ".");
         }
@@ -104,7 +107,10 @@ record Searches(Calls calls, CallViews views) {
         return new OpenCallPages.Filter(
                 Rejection.constantIn(List.of(State.IN_DOUBT, State.UNFINISHED, State.HELD), "state", open.state()),
                 awaited == null ? null : awaited == Awaited.FINISHER,
-                !Boolean.FALSE.equals(open.withSteps()));
+                StringUtils.hasText(open.providerKey())
+                        ? open.providerKey().strip().toLowerCase(Locale.ROOT)
+                        : null,
+                !"false".equalsIgnoreCase(open.withSteps()));
     }
 
     private static OpenSearch.@Nullable Place placeOf(@Nullable String after) {

@@ -121,7 +121,8 @@ record Settling(CallRun run, Hold hold, Captured first, Admission admission, Rep
         Standing standing = fate.standing(end.steps());
         Rescheduling finisher = Rescheduling.after(run, last, fate, standing);
         Throwable failure = run.failureOf(last);
-        if (failure != null || last.isFailure()) {
+        // A run that only completes an undo is stopped on purpose, which is no failure of the call.
+        if ((failure != null || last.isFailure()) && !run.completesAnUndo()) {
             run.journal().chronicle.failedWith(failure, last.status());
         }
         Note note = standing == null ? null : noteOf(standing);

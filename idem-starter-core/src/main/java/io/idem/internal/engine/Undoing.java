@@ -198,7 +198,9 @@ final class Undoing {
         if (undoFailure == null) {
             reporter.undone(run.claim);
         } else {
-            reporter.undoFailed(run.claim, Objects.requireNonNullElse(undoFailure.getCause(), undoFailure));
+            Throwable cause = Objects.requireNonNullElse(undoFailure.getCause(), undoFailure);
+            run.journal().chronicle.undoFailedWith(cause);
+            reporter.undoFailed(run.claim, cause);
         }
     }
 

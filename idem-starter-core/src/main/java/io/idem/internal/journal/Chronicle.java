@@ -9,8 +9,11 @@ import io.idem.internal.rules.Progress;
 import io.idem.spi.StoredRecord;
 import java.lang.reflect.Type;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +26,14 @@ public final class Chronicle {
     private final Map<String, String> providerKeys = new LinkedHashMap<>(0);
     private final Map<String, String> resultTypes = new LinkedHashMap<>(0);
 
+    private final Set<String> unsettled = new LinkedHashSet<>(0);
+    private final Set<String> needingOperator = new LinkedHashSet<>(0);
+    private final List<History.Entry> sentAnew = new ArrayList<>(0);
+
     private History earlier = History.NONE;
     private @Nullable Instant beganAt;
     private String failure = "";
+    private String undoFailure = "";
 
     Chronicle(boolean isFinishers) {
         this.kind = isFinishers ? History.Kind.FINISHERS_TRY : History.Kind.CLIENTS_TRY;
@@ -37,6 +45,8 @@ public final class Chronicle {
             earlier = History.of(record);
             earlier.providerKeys().forEach(providerKeys::putIfAbsent);
             earlier.resultTypes().forEach(resultTypes::putIfAbsent);
+            unsettled.addAll(earlier.unsettled());
+            needingOperator.addAll(earlier.needingOperator());
             beginAt(record.readAt());
         }
     }
@@ -45,8 +55,32 @@ public final class Chronicle {
         beganAt = now;
     }
 
+    /** The old key of a step that an operator has freed is kept, in case the step had taken effect after all. */
     synchronized void keyIsSent(String name, String key) {
-        providerKeys.put(name, key);
+        String old = providerKeys.put(name, key);
+        if (old != null && !old.equals(key) && beganAt != null) {
+            sentAnew.add(new History.Entry(History.Kind.STEP_SENT_ANEW, beganAt, name, old));
+        }
+    }
+
+    /** A crash may come next, so the step counts as unsettled until it has ended well. */
+    public synchronized void stepIsUnsettled(String name, boolean needsOperator) {
+        stepIsSettled(name);
+        unsettled.add(name);
+        if (needsOperator) {
+            needingOperator.add(name);
+        }
+    }
+
+    synchronized void stepIsSettled(String name) {
+        unsettled.remove(name);
+        needingOperator.remove(name);
+    }
+
+    /** The step has been undone or has left nothing, so its next key replaces none. */
+    synchronized void stepIsGone(String name) {
+        stepIsSettled(name);
+        providerKeys.remove(name);
     }
 
     synchronized void stepReturns(String name, Type type) {
@@ -59,14 +93,23 @@ public final class Chronicle {
      * @param status what a handler's client gets; zero if that is not known
      */
     public synchronized void failedWith(@Nullable Throwable thrown, int status) {
-        if (thrown == null) {
+        if (thrown != null) {
+            failure = describe(thrown);
+        } else {
             failure = status == 0 ? "The result reported a failure" : "The answer had the status " + status;
-            return;
+        }
+    }
+
+    public synchronized void undoFailedWith(Throwable thrown) {
+        undoFailure = "The undo threw " + describe(thrown);
+    }
+
+    private static String describe(Throwable thrown) {
+        if (thrown instanceof IdempotencyException refusal) {
+            return "idem refused to go on (" + refusal.code() + ")";
         }
         Class<?> cause = NestedExceptionUtils.getMostSpecificCause(thrown).getClass();
-        failure = thrown.getClass().getName()
-                + (thrown instanceof IdempotencyException refusal ? " (" + refusal.code() + ")" : "")
-                + (cause == thrown.getClass() ? "" : ", caused by " + cause.getName());
+        return thrown.getClass().getName() + (cause == thrown.getClass() ? "" : ", caused by " + cause.getName());
     }
 
     public synchronized @Nullable String providerKeyOf(String name) {
@@ -84,8 +127,19 @@ public final class Chronicle {
         types.keySet().retainAll(standing);
         standing.addAll(progress.keys().keySet());
         keys.keySet().retainAll(standing);
-        return new History(earlier.entries(), earlier.omitted(), keys, types)
-                .plus(new History.Entry(kind, beganAt, "", failure));
+        String ending = failure + (failure.isEmpty() || undoFailure.isEmpty() ? "" : ". ") + undoFailure;
+        History history = new History(
+                        earlier.entries(),
+                        earlier.omitted(),
+                        keys,
+                        types,
+                        unsettled.stream().filter(standing::contains).toList(),
+                        needingOperator.stream().filter(standing::contains).toList())
+                .plus(new History.Entry(kind, beganAt, "", ending));
+        for (History.Entry entry : sentAnew) {
+            history = history.plus(entry);
+        }
+        return history;
     }
 
     Note addTo(Note note) {

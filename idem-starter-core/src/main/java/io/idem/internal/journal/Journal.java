@@ -188,6 +188,7 @@ public final class Journal {
 
     /** An earlier run has finished the step. */
     public void stepIsReplayed(String name, @Nullable String randomKey) {
+        chronicle.stepIsSettled(name);
         if (randomKey != null) {
             keys.replace(name, randomKey);
         }
@@ -197,8 +198,10 @@ public final class Journal {
     public void stepEnded(String name, Fate fate, boolean hasRun) {
         if (fate == Fate.DONE) {
             steps.finish(name, hasRun);
+            chronicle.stepIsSettled(name);
         } else if (fate == Fate.FREED) {
             steps.drop(name);
+            chronicle.stepIsGone(name);
         }
     }
 
@@ -249,6 +252,7 @@ public final class Journal {
         boolean isGone = mark.stepRecords().deleteIfUndone(pending);
         if (isGone) {
             steps.forgetUndone(pending);
+            chronicle.stepIsGone(pending.step());
         }
         return isGone;
     }

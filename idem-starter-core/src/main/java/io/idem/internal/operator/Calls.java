@@ -111,7 +111,7 @@ public record Calls(ChosenStores stores, Identities identities, RerunWindow wind
                     .distinct()
                     .flatMap(id -> Stream.ofNullable(stillOpen(id, listed.get(id), listed.get(Note.twin(id)))))
                     .limit(limit)
-                    .map(call -> new Open(view(call), call.waitsForFinisher()))
+                    .map(call -> new Open(view(call), isLeftToFinisher(call)))
                     .toList();
         });
     }
@@ -151,6 +151,25 @@ public record Calls(ChosenStores stores, Identities identities, RerunWindow wind
         Refuse.ifStoreFails(() -> call.steps(stores.truth()).read(call.stepNames()))
                 .forEach((name, step) -> steps.put(name, new KnownCall(step.id(), step, null)));
         return steps;
+    }
+
+    /** Whether the finisher is going to retry the call, and no step would stop that retry. */
+    public boolean isLeftToFinisher(KnownCall call) {
+        return call.waitsForFinisher() && !isBlockedByStep(call);
+    }
+
+    public boolean isBlockedByStep(KnownCall call) {
+        return isAnyInDoubt(call, call.history().needingOperator());
+    }
+
+    boolean hasStepInDoubt(KnownCall call) {
+        return isAnyInDoubt(call, call.history().unsettled());
+    }
+
+    /** The history only names the steps that are worth reading, since an operator may have settled those meanwhile. */
+    private boolean isAnyInDoubt(KnownCall call, List<String> steps) {
+        return Refuse.ifStoreFails(() -> call.steps(stores.truth()).read(steps)).values().stream()
+                .anyMatch(step -> step.isInDoubt() && !window.letsGoOn(step));
     }
 
     IdempotencyRecord view(KnownCall call) {

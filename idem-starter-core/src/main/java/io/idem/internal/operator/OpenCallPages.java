@@ -26,9 +26,15 @@ public record OpenCallPages(Calls calls) {
     /**
      * Which of the calls that the search finds are listed. A component that is null lets all calls through.
      *
+     * @param state a call also counts as in doubt if one of its steps is
+     * @param providerKey a key that one of the call's steps was given
      * @param withSteps whether a step in doubt is listed beside its open call
      */
-    public record Filter(@Nullable State state, @Nullable Boolean waitsForFinisher, boolean withSteps) {}
+    public record Filter(
+            @Nullable State state,
+            @Nullable Boolean waitsForFinisher,
+            @Nullable String providerKey,
+            boolean withSteps) {}
 
     /** Some calls, and the place after which the next page begins. That place is null if no call follows. */
     public record Page(List<KnownCall> calls, OpenSearch.@Nullable Place next) {}
@@ -70,12 +76,14 @@ public record OpenCallPages(Calls calls) {
         Bytes id = KnownCall.idOf(record);
         Bytes markId = Note.twin(id);
         if (!id.equals(record.id())) {
-            // The mark says whether the finisher will come, which may save reading the record.
-            return fitsFinisher(new KnownCall(id, null, record), filter)
+            // The mark has the history and the due time, which may save reading the record.
+            return fitsPlan(new KnownCall(id, null, record), filter)
                     ? ifWanted(calls.stillOpen(id, nearby.get(id), record), filter)
                     : null;
         }
-        KnownCall call = nearby.containsKey(markId) ? null : ifWanted(calls.stillOpen(id, record, null), filter);
+        KnownCall call = nearby.containsKey(markId) || !fitsPlan(new KnownCall(id, record, null), filter)
+                ? null
+                : ifWanted(calls.stillOpen(id, record, null), filter);
         boolean standsElsewhere = call != null
                 && calls.stores()
                         .truth()
@@ -87,14 +95,16 @@ public record OpenCallPages(Calls calls) {
 
     private @Nullable KnownCall ifWanted(@Nullable KnownCall call, Filter filter) {
         boolean isWanted = call != null
-                && fitsFinisher(call, filter)
-                && (filter.state() == null || filter.state() == call.state(calls.window()))
+                && (filter.state() == null
+                        || filter.state() == call.state(calls.window())
+                        || (filter.state() == State.IN_DOUBT && calls.hasStepInDoubt(call)))
                 && (filter.withSteps() || !isStepOfOpenCall(call));
         return isWanted ? call : null;
     }
 
-    private static boolean fitsFinisher(KnownCall call, Filter filter) {
-        return filter.waitsForFinisher() == null || filter.waitsForFinisher() == call.waitsForFinisher();
+    private boolean fitsPlan(KnownCall call, Filter filter) {
+        return (filter.providerKey() == null || call.history().providerKeys().containsValue(filter.providerKey()))
+                && (filter.waitsForFinisher() == null || filter.waitsForFinisher() == calls.isLeftToFinisher(call));
     }
 
     /** A step has no expiry for just as long as its call is open. Only release 0.2.0 has written open steps with one. */

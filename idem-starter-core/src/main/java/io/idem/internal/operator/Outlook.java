@@ -4,7 +4,6 @@ import io.idem.IdempotencyRecord.State;
 import io.idem.internal.journal.KnownCall;
 import io.idem.internal.rules.FinishPlan;
 import io.idem.internal.rules.Note;
-import io.idem.internal.rules.RerunWindow;
 import io.idem.internal.rules.Standing;
 
 /** What will happen to a call if no operator acts. It puts into words what the rules have stored, and decides nothing. */
@@ -12,6 +11,8 @@ public enum Outlook {
     RUNNING("It is running now. Nothing can be changed until it has ended."),
     DONE("It is done, and a retry will not run it again."),
     HELD("It is on hold. The finisher leaves it alone, and a client's retry is refused, until an operator decides."),
+    BLOCKED_BY_STEP(
+            "No retry can get past the step that is in doubt, until an operator says whether that step has happened."),
     FINISHER_RETRIES("The finisher tries again."),
     FINISHER_UNDOES("The finisher tries again to take the steps back."),
     CLIENT_UNDOES("Its steps are still to be taken back. Only a client's retry, or an operator, will do that."),
@@ -32,13 +33,13 @@ public enum Outlook {
         this.text = text;
     }
 
-    public static Outlook of(KnownCall call, RerunWindow window) {
-        State state = call.state(window);
+    public static Outlook of(KnownCall call, Calls calls) {
+        State state = call.state(calls.window());
         return switch (state) {
             case RUNNING -> RUNNING;
             case DONE -> DONE;
             case HELD -> HELD;
-            case IN_DOUBT, UNFINISHED -> call.isStep() ? ofOpenStep(call, state) : ofOpenCall(call, state);
+            case IN_DOUBT, UNFINISHED -> call.isStep() ? ofOpenStep(call, state) : ofOpenCall(call, state, calls);
         };
     }
 
@@ -49,9 +50,12 @@ public enum Outlook {
         return state == State.IN_DOUBT ? STEP_IN_DOUBT : CLIENT_GOES_ON;
     }
 
-    private static Outlook ofOpenCall(KnownCall call, State state) {
+    private static Outlook ofOpenCall(KnownCall call, State state, Calls calls) {
         if (call.notes().anyMatch(note -> note.standing() == Standing.NEEDS_OPERATOR)) {
             return NEEDS_DECISION;
+        }
+        if (calls.isBlockedByStep(call)) {
+            return BLOCKED_BY_STEP;
         }
         if (call.undo().isUndoing()) {
             return call.waitsForFinisher() ? FINISHER_UNDOES : CLIENT_UNDOES;

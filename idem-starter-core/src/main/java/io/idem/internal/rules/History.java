@@ -14,11 +14,18 @@ import java.util.Map;
  * @param omitted how many entries after the first have been dropped to keep the note small
  * @param providerKeys by the name of a step or a step key, the key that the other service has been given
  * @param resultTypes by the name of a step, the type of its result
+ * @param unsettled the steps that have begun and have not ended well, which may therefore be in doubt
+ * @param needingOperator those of the unsettled steps that no retry can settle, for lack of {@code recover} and {@code RERUN}
  */
 public record History(
-        List<Entry> entries, int omitted, Map<String, String> providerKeys, Map<String, String> resultTypes) {
+        List<Entry> entries,
+        int omitted,
+        Map<String, String> providerKeys,
+        Map<String, String> resultTypes,
+        List<String> unsettled,
+        List<String> needingOperator) {
 
-    public static final History NONE = new History(List.of(), 0, Map.of(), Map.of());
+    public static final History NONE = new History(List.of(), 0, Map.of(), Map.of(), List.of(), List.of());
 
     private static final int MAX_ENTRIES = 20;
 
@@ -30,7 +37,9 @@ public record History(
         RESUME,
         FINISH,
         SETTLE,
-        FREE;
+        FREE,
+        /** An operator has freed a step, and this try has sent the step under a new key. */
+        STEP_SENT_ANEW;
 
         public boolean isTry() {
             return this == CLIENTS_TRY || this == FINISHERS_TRY;
@@ -40,13 +49,13 @@ public record History(
     /**
      * One try, or one change by an operator.
      *
-     * @param operator empty for a try
-     * @param detail how a try has failed, or the operator's reason; empty if neither is known
+     * @param name the operator's or the step's; empty for a try
+     * @param detail how a try has failed, the operator's reason, or the step's old key; empty if that is not known
      */
-    public record Entry(Kind kind, Instant at, String operator, String detail) {
+    public record Entry(Kind kind, Instant at, String name, String detail) {
 
         public Entry {
-            operator = Label.readable(operator);
+            name = Label.readable(name);
             detail = Label.readable(detail);
         }
     }
@@ -60,16 +69,17 @@ public record History(
     public History plus(Entry entry) {
         List<Entry> all = new ArrayList<>(entries);
         all.add(entry);
-        if (all.size() <= MAX_ENTRIES) {
-            return new History(List.copyOf(all), omitted, providerKeys, resultTypes);
+        boolean isFull = all.size() > MAX_ENTRIES;
+        if (isFull) {
+            all.remove(1);
         }
-        all.remove(1);
-        return new History(List.copyOf(all), omitted + 1, providerKeys, resultTypes);
+        return new History(
+                List.copyOf(all), omitted + (isFull ? 1 : 0), providerKeys, resultTypes, unsettled, needingOperator);
     }
 
     /** What this history knows of one step. */
     public History ofStep(String name) {
-        return new History(List.of(), 0, only(name, providerKeys), only(name, resultTypes));
+        return new History(List.of(), 0, only(name, providerKeys), only(name, resultTypes), List.of(), List.of());
     }
 
     private static Map<String, String> only(String name, Map<String, String> values) {

@@ -122,12 +122,14 @@ public final class NoteFormat {
         for (History.Entry entry : history.entries()) {
             out.writeByte(List.of(History.Kind.values()).indexOf(entry.kind()));
             out.writeLong(entry.at().toEpochMilli());
-            out.writeUTF(entry.operator());
+            out.writeUTF(entry.name());
             out.writeUTF(entry.detail());
         }
         out.writeInt(history.omitted());
         writeByName(out, history.providerKeys());
         writeByName(out, history.resultTypes());
+        writeTexts(out, history.unsettled());
+        writeTexts(out, history.needingOperator());
     }
 
     /** Bytes that are no note, such as a call's result, give {@link Note#NONE}. */
@@ -205,14 +207,15 @@ public final class NoteFormat {
         for (int left = in.readUnsignedShort(); left > 0; left--) {
             int kind = in.readUnsignedByte();
             Instant at = Instant.ofEpochMilli(in.readLong());
-            String operator = in.readUTF();
+            String name = in.readUTF();
             String detail = in.readUTF();
             // A later release may know more kinds, and must be able to run beside this one.
             if (kind < kinds.length) {
-                entries.add(new History.Entry(kinds[kind], at, operator, detail));
+                entries.add(new History.Entry(kinds[kind], at, name, detail));
             }
         }
-        return new History(List.copyOf(entries), in.readInt(), readByName(in), readByName(in));
+        return new History(
+                List.copyOf(entries), in.readInt(), readByName(in), readByName(in), readTexts(in), readTexts(in));
     }
 
     private static void writeByName(DataOutputStream out, Map<String, String> values) throws IOException {

@@ -136,6 +136,7 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
         if (arrival.mayTakeOver()) {
             addLeaseFence(lease.fence(InFlight::new));
         }
+        journal().chronicle.stepIsUnsettled(name(), !arrival.mayTakeOver());
         step.journal().stepIsClaimed(step.name(), earlier.carriedOn().randomKey());
         return true;
     }
@@ -341,6 +342,7 @@ public final class StepRun extends Run implements StepHost, WorkPhases {
 
     /** The refusal for a call that cannot get past this step. {@code result-not-kept} would say that the whole call is done. */
     public OutcomeUnknown blockCall() {
+        journal().chronicle.stepIsUnsettled(name(), true);
         runner.reporter().stepBlocks(identity.label().operation(), identity.id().hex());
         return new OutcomeUnknown();
     }

@@ -29,10 +29,14 @@ class WholeValuesTest {
             {}                                                            | is empty
             null                                                          | is empty
             {"payment_id":null,"note":null,"lines":null}                  | is empty
-            {"note":"n","lines":[]}                                       | lacks payment_id
-            {"payment_id":"p","note":"n","lines":[{"sku":"a"}]}           | lacks lines[0].count
-            {"payment_id":"p","note":"n","lines":[{"sku":"a","count":null}]} | lacks lines[0].count
+            {"note":"n","lines":[]}                                       | for payment_id
+            {"payment_id":"p","note":"n","lines":[{"sku":"a"}]}           | for lines[0].count
+            {"payment_id":"p","note":"n","lines":[{"sku":"a","count":null}]} | for lines[0].count
             {"id":"p","note":"n","lines":[]}                              | unknown field
+            {"payment_id":"p","note":"n","lines":[{"sku":"a","count":12.50}]} | for lines[0].count
+            {"payment_id":"p","note":"n","lines":[{"sku":"a","count":""}]} | for lines[0].count
+            {"payment_id":"p","note":"n","lines":[{"sku":"a","count":"12"}]} |
+            {"payment_id":"p","note":"n","lines":[]} and more             | not JSON
             [1]                                                           | Payment(String id, String note, List<Line> lines)
             p                                                             | not JSON
             """)
@@ -46,6 +50,14 @@ class WholeValuesTest {
                 assertThat(said).contains(objection);
             }
         }
+    }
+
+    @Test
+    void anEmptyMapIsWhole() {
+        WholeValues check = new WholeValues(new Jackson2Codec(new NamedClasses(List.of())));
+
+        assertThat(check.objectionTo("{}".getBytes(StandardCharsets.UTF_8), Map.class))
+                .isNull();
     }
 
     @Test

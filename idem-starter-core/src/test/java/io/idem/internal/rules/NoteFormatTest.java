@@ -91,16 +91,19 @@ class NoteFormatTest {
                 List.of(new History.Entry(History.Kind.HOLD, Instant.ofEpochMilli(3), "o", "r")),
                 4,
                 Map.of("a", "k"),
-                Map.of("a", "T"));
+                Map.of("a", "T"),
+                List.of("a"),
+                List.of());
 
         assertStored(
                 Note.NONE.with(history),
                 "4e0000000000" + "00" + "00".repeat(16) + "0001" + "02" + "0000000000000003" + "00016f" + "000172"
-                        + "00000004" + "000100016100016b" + "0001000161000154",
+                        + "00000004" + "000100016100016b" + "0001000161000154" + "0001000161" + "0000",
                 1);
         assertThat(History.Kind.values())
                 .extracting(History.Kind::name)
-                .containsExactly("CLIENTS_TRY", "FINISHERS_TRY", "HOLD", "RESUME", "FINISH", "SETTLE", "FREE");
+                .containsExactly(
+                        "CLIENTS_TRY", "FINISHERS_TRY", "HOLD", "RESUME", "FINISH", "SETTLE", "FREE", "STEP_SENT_ANEW");
     }
 
     @Test

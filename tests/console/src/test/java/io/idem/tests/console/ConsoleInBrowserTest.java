@@ -83,7 +83,7 @@ class ConsoleInBrowserTest {
                             "SocketTimeoutException",
                             "Step charge",
                             "Retry by the client",
-                            "The finisher tries again at");
+                            "No retry can get past the step");
             expectToFit("call");
 
             tabTo(".time-line [name=settle]");
@@ -93,6 +93,7 @@ class ConsoleInBrowserTest {
             find("#result").sendKeys(Keys.BACK_SPACE, "\"id\":\"ch_7\",\"cents\":1250}", Keys.TAB, Keys.ENTER);
             expectText("#notice", "The step is done.");
             expectText(".time-line .badge", "Done");
+            expectText(".time-line", "The finisher tries again at");
 
             tabTo("[name=finish]");
             press(Keys.ENTER, Keys.ENTER);
@@ -120,8 +121,7 @@ class ConsoleInBrowserTest {
             String order = MARKUP + "x".repeat(150);
             site.fail(order, Trouble.DEADLOCK);
             IntStream.range(0, 26)
-                    .forEach(
-                            number -> site.fail("order-" + number, number == 25 ? Trouble.REFUSED : Trouble.NO_ANSWER));
+                    .forEach(number -> site.fail("order-" + number, number == 25 ? Trouble.REFUSED : Trouble.DEADLOCK));
             open(site, "/shop/ops/idempotency/console");
 
             expectText("tbody tr", MARKUP);

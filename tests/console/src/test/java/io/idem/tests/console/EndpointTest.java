@@ -136,6 +136,27 @@ class EndpointTest {
         }
 
         @Test
+        void aCallThatAStepBlocksWaitsForAnOperatorUntilTheStepIsFreedAndKeepsTheStepsOldKey() {
+            String id = site.fail(order, Trouble.NO_ANSWER);
+            String key = site.providerKeys(order).get(0);
+            String only = "?withSteps=false&search=" + order;
+            assertThat(site.get("/" + id).member("next.code")).isEqualTo("BLOCKED_BY_STEP");
+            for (String query : List.of(
+                    only + "&waitsFor=operator", only + "&state=in-doubt", "?withSteps=false&providerKey=" + key)) {
+                assertThat(site.get(query).member("records[*].id")).isEqualTo("[\"" + id + "\"]");
+            }
+            assertThat(site.get(only + "&waitsFor=finisher").member("records")).isEqualTo("[]");
+
+            site.change(site.get("/" + id).member("steps[0].id"), "free").is("200");
+
+            assertThat(site.get(only + "&waitsFor=finisher").member("records[0].next.code"))
+                    .isEqualTo("FINISHER_RETRIES");
+            assertThat(site.get("/" + id).member("freedSteps[0].providerKey")).isEqualTo(key);
+            site.pay(order);
+            assertThat(site.get("/" + id).member("history[-1].oldProviderKey")).isEqualTo(key);
+        }
+
+        @Test
         void eachChangeIsLoggedAndPublishedWithItsOperatorAndReason(CapturedOutput log) {
             String id = site.fail(order, Trouble.DEADLOCK);
 
@@ -177,14 +198,14 @@ class EndpointTest {
                         .isEqualTo("result-incomplete");
             }
             assertThat(site.change(step, "settle", "result", "{\"cents\":5}").member("detail"))
-                    .contains("lacks id", "Charge(String id, long cents)");
+                    .contains("for id", "Charge(String id, long cents)");
             site.change(step, "settle", "result", "{\"cents\":5,\"id\":\"ch_8\"}")
                     .is("200");
             // A done step has no note, and its type is found all the same.
             site.change(step, "settle", "result", "{\"cents\":5}").is("400");
             IdempotencyRecords records = site.bean(IdempotencyRecords.class);
             assertThatThrownBy(() -> records.settle(records.findById(step).orElseThrow(), Map.of("id", "ch_7")))
-                    .hasMessageContaining("lacks cents");
+                    .hasMessageContaining("for cents");
             site.change(step, "settle", "result", "{\"cents\":5,\"id\":\"ch_9\"}")
                     .is("200");
 
@@ -258,7 +279,7 @@ class EndpointTest {
         void badInputIsRefusedWithItsCause() {
             String id = site.fail(order, Trouble.DEADLOCK);
             Map.of(
-                            "?limit=0", "between 1 and 1000",
+                            "?limit=x", "between 1 and 1000",
                             "?state=done", "in_doubt",
                             "?waitsFor=godot", "finisher",
                             "?after=yesterday", "'next'",
