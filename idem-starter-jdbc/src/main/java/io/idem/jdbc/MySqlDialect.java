@@ -3,6 +3,7 @@ package io.idem.jdbc;
 import io.idem.internal.key.Digest;
 import io.idem.internal.rules.DatabaseFailures;
 import io.idem.internal.table.InnoDbDialect;
+import io.idem.internal.table.Row;
 import io.idem.internal.table.Session;
 import io.idem.internal.table.Statements;
 import io.idem.spi.Bytes;
@@ -10,10 +11,12 @@ import io.idem.spi.Claim;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -23,29 +26,93 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  */
 final class MySqlDialect extends InnoDbDialect {
 
+    private static final int DUPLICATE_KEY = 1062;
+
+    /**
+     * One row of a claim's first look.
+     *
+     * @param found null if there is neither a record nor a mark, or if the isolation level allows no look
+     * @param hasLock whether the look has taken the named lock, which it tries only if it has found nothing
+     */
+    private record Look(@Nullable StoredRecord found, Instant now, boolean keepsSnapshot, boolean hasLock) {}
+
+    private final String lookAndLock;
+
     MySqlDialect(String table, Session probe) throws SQLException {
         super(table, probe);
+        boolean hasNewName = probe.first("SHOW VARIABLES LIKE 'transaction_isolation'", List.of(), row -> true)
+                .isPresent();
+        String level = hasNewName ? "@@transaction_isolation" : "@@tx_isolation";
+        // At the other two levels, a read would show an uncommitted record or would wait for it.
+        String mayLook = level + " IN ('READ-COMMITTED', 'REPEATABLE-READ')";
+        lookAndLock = """
+        SELECT %1$s, %2$s = 'REPEATABLE-READ', CASE WHEN id IS NULL AND %3$s THEN GET_LOCK(?, 0) ELSE 0 END \
+        FROM (SELECT 1) AS one_row LEFT JOIN %4$s ON %3$s AND id IN (?, ?)\
+        """.formatted(sql.row, level, mayLook, sql.table);
     }
 
     @Override
     public Optional<StoredRecord> insertOrRead(Session session, Claim bid) throws SQLException {
-        Optional<StoredRecord> row = withNamedLock(session, bid.id(), locked -> {
-            locked.update(upsert, Statements.newRow(bid));
-            return locked.first(sql.select + " FOR UPDATE", List.of(bid.id()), this::record);
-        });
+        Optional<StoredRecord> row = withNamedLock(session, bid.id(), locked -> lockOrInsert(locked, bid));
         // The lock may be another repeat's, on a finished row.
         return row.isPresent() ? row : readCommitted(session, bid.id());
     }
 
+    private Optional<StoredRecord> lockOrInsert(Session session, Claim bid) throws SQLException {
+        session.update(upsert, Statements.newRow(bid));
+        return session.first(sql.select + " FOR UPDATE", List.of(bid.id()), this::record);
+    }
+
     @Override
     public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
-        if (!first || !session.joined()) {
-            return super.insertOrRead(session, bid, markId, first);
+        if (!first) {
+            return super.insertOrRead(session, bid, markId, false);
         }
-        // The commit ends a transaction that has done nothing but this read, so the method gets a snapshot of its own.
+        String name = lockName(session, bid.id());
+        List<Look> looks = session.query(lookAndLock, List.of(name, bid.id(), markId), this::look);
+        if (looks.get(0).hasLock()) {
+            return holding(session, name, locked -> insert(locked, bid, looks.get(0)));
+        }
+        Optional<Met> answer = answerAmong(
+                looks.stream().map(Look::found).filter(Objects::nonNull).toList(), bid);
+        if (answer.isPresent()) {
+            return answer.get();
+        }
+        if (!session.joined()) {
+            return super.insertOrRead(session, bid, markId, true);
+        }
         List<StoredRecord> marks = read(session, markId).stream().toList();
-        session.execute("COMMIT");
+        dropSnapshot(session);
         return new Met(insertOrRead(session, bid).orElse(null), marks);
+    }
+
+    private Look look(Row row) throws SQLException {
+        return new Look(
+                row.bytesOrNull(1) == null ? null : record(row),
+                time(row, 16),
+                row.number(17) == 1,
+                row.number(18) == 1);
+    }
+
+    private Met insert(Session session, Claim bid, Look look) throws SQLException {
+        if (session.joined() && look.keepsSnapshot()) {
+            dropSnapshot(session);
+        }
+        try {
+            session.update(sql.insert, Statements.newRow(bid));
+            return inserted(bid, look.now());
+        } catch (SQLException e) {
+            if (e.getErrorCode() != DUPLICATE_KEY) {
+                throw e;
+            }
+            // Another call has committed since the look.
+            return new Met(lockOrInsert(session, bid).orElse(null), null);
+        }
+    }
+
+    /** Ends a transaction that has done nothing but look, so that the method gets a snapshot of its own. */
+    private static void dropSnapshot(Session session) throws SQLException {
+        session.execute("COMMIT");
     }
 
     @Override
@@ -63,23 +130,29 @@ final class MySqlDialect extends InnoDbDialect {
         return holdOwner(session, "", claim.id());
     }
 
-    /**
-     * A named lock outlives commit and rollback, so it is released by hand. That comes just before them, because
-     * afterwards Hibernate may have given the connection back.
-     */
     private <T> Optional<T> withNamedLock(Session session, Bytes id, Session.Work<Optional<T>> work)
             throws SQLException {
-        // Names are the whole server's. This one has 64 characters, the most that a name may have.
-        String name = new Digest()
+        String name = lockName(session, id);
+        boolean taken = session.first("SELECT GET_LOCK(?, 0)", List.of(name), row -> row.number(1) == 1)
+                .orElseThrow();
+        return taken ? holding(session, name, work) : Optional.empty();
+    }
+
+    /** Names are the whole server's. This one has 64 characters, the most that a name may have. */
+    private String lockName(Session session, Bytes id) throws SQLException {
+        return new Digest()
                 .add(Objects.toString(JdbcSession.connectionOf(session).getCatalog(), ""))
                 .add(sql.table)
                 .add(id.array())
                 .full()
                 .hex();
-        if (!session.first("SELECT GET_LOCK(?, 0)", List.of(name), row -> row.number(1) == 1)
-                .orElseThrow()) {
-            return Optional.empty();
-        }
+    }
+
+    /**
+     * A named lock outlives commit and rollback, so it is released by hand. That comes just before them, because
+     * afterwards Hibernate may have given the connection back.
+     */
+    private static <T> T holding(Session session, String name, Session.Work<T> work) throws SQLException {
         if (session.joined() && TransactionSynchronizationManager.isSynchronizationActive()) {
             TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                 @Override

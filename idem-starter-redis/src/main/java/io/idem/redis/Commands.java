@@ -40,6 +40,14 @@ final class Commands {
         });
     }
 
+    /** Waits for the reply only with a client that cannot do otherwise. */
+    void evalAndForget(Script script, byte[] key, byte[]... arguments) {
+        Link.Call call = new Link.Call(script, true, new byte[][] {key}, arguments);
+        if (!send(link -> link.sendWithoutWaiting(call))) {
+            eval(script, key, arguments);
+        }
+    }
+
     private static Link.Reply evalOn(Link link, Link.Call call, int replicas) {
         try {
             return link.eval(call, replicas);

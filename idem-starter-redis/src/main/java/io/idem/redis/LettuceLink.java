@@ -5,6 +5,7 @@ import static io.idem.internal.reflection.PrivateMember.LETTUCE_NODE_URI;
 
 import io.idem.spi.StoreException;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisFuture;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulConnection;
@@ -119,13 +120,24 @@ final class LettuceLink implements Link {
         return new Reply(values, server.breaks() == breaks ? confirmed : 0);
     }
 
+    @Override
+    public boolean sendWithoutWaiting(Call call) {
+        start(commands, call).whenComplete((reply, failure) -> {
+            if (failure != null && Replies.isRefusal(failure, "NOSCRIPT")) {
+                var unused = start(commands, call.withText());
+            }
+        });
+        return true;
+    }
+
     private List<Object> send(RedisClusterAsyncCommands<byte[], byte[]> to, Call call) {
-        byte[][] keys = call.keys();
-        return Replies.await(
-                call.byDigest()
-                        ? to.<List<Object>>evalsha(call.script().sha1, ScriptOutputType.MULTI, keys, call.arguments())
-                        : to.<List<Object>>eval(call.script().text, ScriptOutputType.MULTI, keys, call.arguments()),
-                timeout);
+        return Replies.await(start(to, call), timeout);
+    }
+
+    private static RedisFuture<List<Object>> start(RedisClusterAsyncCommands<byte[], byte[]> to, Call call) {
+        return call.byDigest()
+                ? to.evalsha(call.script().sha1, ScriptOutputType.MULTI, call.keys(), call.arguments())
+                : to.eval(call.script().text, ScriptOutputType.MULTI, call.keys(), call.arguments());
     }
 
     private LettuceServer serverOf(byte[] key) {

@@ -123,6 +123,11 @@ final class PooledLink implements Link {
     }
 
     @Override
+    public boolean sendWithoutWaiting(Call call) {
+        return false;
+    }
+
+    @Override
     public List<Master> masters() {
         List<IntPredicate> slots = run(
                 false,

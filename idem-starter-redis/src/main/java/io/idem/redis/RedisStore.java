@@ -101,6 +101,11 @@ final class RedisStore implements RecordCache, AutoCloseable {
     }
 
     @Override
+    public void sendCopy(Claim claim, @Nullable Bytes result) {
+        redis.evalAndForget(Script.COMPLETE, key(claim.id()), completion(claim, result, YES));
+    }
+
+    @Override
     public boolean release(Bytes id, UUID owner) {
         return Script.RELEASE.hasWritten(indexed(Script.RELEASE, id, null, StoredForms.bytesOf(owner)));
     }

@@ -34,6 +34,7 @@ public final class RedisShortcut {
     /** Set while the attempt has, or may have, a claim in Redis. */
     private volatile Upkeep.@Nullable Renewal renewal;
 
+    private volatile boolean isSlow;
     private volatile boolean copied;
 
     public RedisShortcut(RecordCache redis, Upkeep upkeep, Claim claim, Bytes idInRedis) {
@@ -66,6 +67,7 @@ public final class RedisShortcut {
             }
         }
         renewal = upkeep.keepRenewing(SLOW, () -> {
+            isSlow = true;
             tolerating(() -> redis.renew(claim.withNote(STILL_RUNS)));
             return true;
         });
@@ -86,7 +88,9 @@ public final class RedisShortcut {
                 original.label(),
                 claim.lease(),
                 ttl);
-        if (tolerating(() -> redis.keepCopy(copy, result))) {
+        // A slow call's claim stops repeats, so it must be known to be gone. A quick call's answer need not wait for
+        // that.
+        if (tolerating(isSlow ? () -> redis.keepCopy(copy, result) : () -> redis.sendCopy(copy, result))) {
             copied = true;
         }
     }

@@ -16,7 +16,7 @@ public final class StoreTimings {
 
     /** The steps' names, by the methods that take them. */
     private static final Map<String, String> STEPS =
-            new HashMap<>(Map.of("reserve", "claim", "insertReserved", "complete"));
+            new HashMap<>(Map.of("reserve", "claim", "insertReserved", "complete", "sendCopy", "keepCopy"));
 
     static {
         Stream.of(

@@ -23,6 +23,9 @@ final class ReactiveAttempt {
     /** What the method has thrown, while its transaction advice is shown a {@link QuietRollback} in its place. */
     private volatile @Nullable Throwable thrown;
 
+    /** An attempt that was not admitted has never left the thread it began on, so it needs no other thread to end. */
+    private volatile boolean admitted;
+
     ReactiveAttempt(Attempt attempt, ReactiveReturnType returnType, Workers workers, Shield shield) {
         RenderingCapture rendering = attempt.capture() instanceof RenderingCapture handlers ? handlers : null;
         this.attempt = attempt;
@@ -38,7 +41,8 @@ final class ReactiveAttempt {
                 .flatMap(advised -> advised)
                 .onErrorResume(QuietRollback.class, rollback -> endOfWork())
                 .materialize()
-                .flatMap(last -> workers.call(afterAdvice, () -> Optional.ofNullable(end(last.getThrowable()))))
+                .flatMap(last -> workers.call(
+                        admitted ? afterAdvice : null, () -> Optional.ofNullable(end(last.getThrowable()))))
                 .flatMap(this::afterUndo)
                 .contextWrite(context -> workers.withFrame(context, Frame.of(attempt.run(), workers.frameIn(context))));
     }
@@ -54,7 +58,8 @@ final class ReactiveAttempt {
             // call.
             shielded.begin();
         }
-        if (!attempt.admit()) {
+        admitted = attempt.admit();
+        if (!admitted) {
             return Mono.empty();
         }
         shielded.dropIfDeserted();

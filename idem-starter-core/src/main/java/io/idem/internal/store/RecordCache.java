@@ -22,6 +22,11 @@ public interface RecordCache extends SearchableStore, TokenStore {
      */
     void keepCopy(Claim claim, @Nullable Bytes result);
 
+    /** Like {@link #keepCopy}, but need not wait for the reply. A copy that gets lost leaves the claim to lapse. */
+    default void sendCopy(Claim claim, @Nullable Bytes result) {
+        keepCopy(claim, result);
+    }
+
     /** Deletes whatever is under the id. */
     void evict(Bytes id);
 }

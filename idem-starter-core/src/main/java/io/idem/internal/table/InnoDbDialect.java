@@ -2,6 +2,8 @@ package io.idem.internal.table;
 
 import io.idem.IdempotencySetupException;
 import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.StoredRecord;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -25,6 +27,7 @@ public abstract class InnoDbDialect extends Dialect {
     public InnoDbDialect(String table, Session probe) throws SQLException {
         super(statements(table));
         upsert = sql.insert + " ON DUPLICATE KEY UPDATE id = id";
+
         if (probe.first("SELECT @@innodb_rollback_on_timeout", List.of(), row -> row.number(1) != 0)
                 .orElseThrow()) {
             throw new IdempotencySetupException(
@@ -79,6 +82,19 @@ public abstract class InnoDbDialect extends Dialect {
         int isolation = session.isolation();
         return isolation != Connection.TRANSACTION_READ_UNCOMMITTED
                 && (session.autoCommit() || isolation != Connection.TRANSACTION_SERIALIZABLE);
+    }
+
+    /** The call's record if it is among those that a look has found, and is done. It then answers a repeat without any lock. */
+    public static Optional<Met> answerAmong(List<StoredRecord> found, Claim bid) {
+        return found.stream()
+                .filter(row -> row.id().equals(bid.id()) && row.isDone() && !row.isExpired())
+                .findFirst()
+                .map(row -> new Met(row, List.of()));
+    }
+
+    /** A look has found neither a record nor a mark, and the insert that followed has succeeded. */
+    public static Met inserted(Claim bid, Instant now) {
+        return new Met(StoredRecord.running(bid, now, now), List.of());
     }
 
     /** A locking read sees the latest row, whatever the transaction's snapshot. */

@@ -4,6 +4,7 @@ import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -13,12 +14,15 @@ import java.util.UUID;
 public final class MariaDbDialect extends InnoDbDialect {
 
     private static final int LOCK_WAIT_TIMEOUT = 1205;
+    private static final int DUPLICATE_KEY = 1062;
 
     private final String withoutWaiting;
     private final String withoutSnapshot;
     private final String claim;
     private final String claimWithMark;
     private final String claimWithMarkAfterBegin;
+    private final String lookAndInsert;
+    private final String lookAndInsertAfterBegin;
 
     public MariaDbDialect(String table, Session probe) throws SQLException {
         super(table, probe);
@@ -38,6 +42,14 @@ public final class MariaDbDialect extends InnoDbDialect {
         claimWithMark = block.formatted("IF NOT @@in_transaction THEN SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
                 + sql.select + "; COMMIT AND NO CHAIN NO RELEASE; END IF; ");
         claimWithMarkAfterBegin = block.formatted(sql.select + "; COMMIT AND CHAIN NO RELEASE; ");
+
+        String quick = "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR %d, %d BEGIN END; "
+                .formatted(LOCK_WAIT_TIMEOUT, DUPLICATE_KEY);
+        String look = sql.select.replace("id = ?", "id IN (?, ?)") + "; IF FOUND_ROWS() > 0 THEN %1$s; ELSE %1$s; "
+                + withoutWaiting + sql.insert + "; SELECT NULL, " + sql.now + "; END IF; ";
+        lookAndInsert = quick + "IF NOT @@in_transaction THEN SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
+                + look.formatted("COMMIT AND NO CHAIN NO RELEASE") + "END IF; END";
+        lookAndInsertAfterBegin = quick + look.formatted("COMMIT AND CHAIN NO RELEASE") + "END";
     }
 
     @Override
@@ -45,6 +57,28 @@ public final class MariaDbDialect extends InnoDbDialect {
         if (!first) {
             return super.insertOrRead(session, bid, markId, false);
         }
+        Optional<Met> met = lookAndInsert(session, bid, markId);
+        return met.isPresent() ? met.get() : lockOrInsert(session, bid, markId);
+    }
+
+    /** Serves the two usual cases, a new key and a finished call. It is empty for any other. */
+    private Optional<Met> lookAndInsert(Session session, Claim bid, Bytes markId) throws SQLException {
+        boolean isBegun = session.joined() && session.beginsByCommand();
+        if (isBegun && !readsCommitted(session)) {
+            return Optional.empty();
+        }
+        List<Object> parameters = Statements.newRow(bid);
+        parameters.addAll(0, List.of(bid.id(), markId));
+        List<Object> rows = session.query(
+                isBegun ? lookAndInsertAfterBegin : lookAndInsert,
+                parameters,
+                row -> row.bytesOrNull(1) == null ? time(row, 2) : record(row));
+        return !rows.isEmpty() && rows.get(0) instanceof Instant now
+                ? Optional.of(inserted(bid, now))
+                : answerAmong(rows.stream().map(StoredRecord.class::cast).toList(), bid);
+    }
+
+    private Met lockOrInsert(Session session, Claim bid, Bytes markId) throws SQLException {
         List<Object> parameters = Statements.newRow(bid);
         parameters.add(0, markId);
         parameters.add(bid.id());

@@ -3,7 +3,6 @@ package io.idem.benchmark;
 import com.zaxxer.hikari.HikariDataSource;
 import io.idem.benchmark.app.NewOrder;
 import io.idem.benchmark.app.Orders;
-import io.r2dbc.pool.ConnectionPool;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -17,6 +16,8 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.expression.Expression;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.util.ClassUtils;
 
@@ -25,6 +26,8 @@ public record App(ConfigurableApplicationContext context) {
 
     static final String BODY = NewOrder.json(NewOrder.USUAL_LINES);
 
+    private static final Expression ACQUIRED =
+            new SpelExpressionParser().parseExpression("metrics.get().acquiredSize()");
     private static final HttpClient CLIENT =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -103,9 +106,9 @@ public record App(ConfigurableApplicationContext context) {
     }
 
     private int connectionsInUse() {
-        ConnectionPool reactive = context.getBeanProvider(ConnectionPool.class).getIfAvailable();
-        return reactive != null
-                ? reactive.getMetrics().orElseThrow().acquiredSize()
+        // Each build of idem has the R2DBC pool's class in a loader of its own.
+        return context.containsBean("connectionFactory")
+                ? Objects.requireNonNull(ACQUIRED.getValue(context.getBean("connectionFactory"), Integer.class))
                 : bean(HikariDataSource.class).getHikariPoolMXBean().getActiveConnections();
     }
 

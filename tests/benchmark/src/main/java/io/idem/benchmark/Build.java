@@ -1,5 +1,6 @@
 package io.idem.benchmark;
 
+import io.r2dbc.pool.ConnectionPool;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URL;
@@ -10,11 +11,21 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration;
+import org.springframework.boot.r2dbc.ConnectionFactoryBuilder;
 
 /** Loads another build of idem beside the current one, so that both run on the same compiled Spring, Tomcat and drivers. */
 final class Build extends URLClassLoader {
+
+    /** idem makes a subclass of the R2DBC pool, which must see this build's types. Spring Boot's classes make that pool. */
+    private static final List<String> LOADED_ANEW = List.of(
+            "io.idem.",
+            "io.r2dbc.pool.",
+            "org.springframework.boot.r2dbc.",
+            "org.springframework.boot.autoconfigure.r2dbc.");
 
     private Build(URL[] urls) {
         super(urls, Build.class.getClassLoader());
@@ -23,8 +34,13 @@ final class Build extends URLClassLoader {
     /** The starters' jars in this folder and below, and the benchmark's controllers anew, since those name idem's classes. */
     static ClassLoader in(Path jars) {
         try (Stream<Path> files = Files.walk(jars)) {
-            List<URL> urls = new ArrayList<>(
-                    List.of(Build.class.getProtectionDomain().getCodeSource().getLocation()));
+            List<URL> urls = Stream.of(
+                            Build.class,
+                            ConnectionPool.class,
+                            ConnectionFactoryBuilder.class,
+                            R2dbcAutoConfiguration.class)
+                    .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
+                    .collect(Collectors.toCollection(ArrayList::new));
             for (Path jar :
                     files.filter(file -> file.toString().endsWith(".jar")).toList()) {
                 urls.add(jar.toUri().toURL());
@@ -37,7 +53,7 @@ final class Build extends URLClassLoader {
 
     @Override
     protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-        if (!name.startsWith("io.idem.")) {
+        if (LOADED_ANEW.stream().noneMatch(name::startsWith)) {
             return super.loadClass(name, resolve);
         }
         synchronized (getClassLoadingLock(name)) {
@@ -56,7 +72,9 @@ final class Build extends URLClassLoader {
     public Enumeration<URL> getResources(String name) throws IOException {
         List<URL> all = Collections.list(getParent().getResources(name));
         all.removeIf(url -> url.getPath().contains("/idem-starter-"));
-        all.addAll(Collections.list(findResources(name)));
+        Collections.list(findResources(name)).stream()
+                .filter(url -> url.getPath().contains("/idem-starter-"))
+                .forEach(all::add);
         return Collections.enumeration(all);
     }
 }

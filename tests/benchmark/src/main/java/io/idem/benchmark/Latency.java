@@ -3,21 +3,23 @@ package io.idem.benchmark;
 import java.io.IOException;
 import java.util.List;
 
-/** How long a first call takes when its stores are a millisecond away. All get half the load that the guard by hand can take. */
+/** How long a first call takes when its stores are a millisecond away. All get the same load, which is half of what the slowest can take. */
 record Latency(Lab lab, Options options, Report report) {
 
     void run() throws IOException, InterruptedException {
         for (Contest contest : options.contests()) {
             List<Contest.Entrant> entrants = contest.entrants(lab, false, true);
-            // The first run of each opens its pool's connections.
+            double slowest = Double.MAX_VALUE;
             for (Contest.Entrant entrant : entrants) {
+                // The first run opens the pool's connections.
                 Sample.ofFirstCalls(entrant.app(), entrant.path(), 1);
+                slowest = Math.min(
+                        slowest,
+                        Sample.ofFirstCalls(entrant.app(), entrant.path(), 1)
+                                .load()
+                                .perSecond());
             }
-            Contest.Entrant byHand = entrants.get(0);
-            int rate = (int) Sample.ofFirstCalls(byHand.app(), byHand.path(), options.seconds())
-                            .load()
-                            .perSecond()
-                    / 2;
+            int rate = (int) slowest / 2;
             Variant[] variants = entrants.stream()
                     .map(entrant -> new Variant(
                             entrant.name(),

@@ -38,7 +38,11 @@ record WarmUp(Lab lab, Options options) {
     }
 
     private static void load(URI endpoint, int keys) throws IOException, InterruptedException {
-        Wrk.start(endpoint, Wrk.Keys.fresh(keys), CONNECTIONS, 1).await();
+        Wrk.Result result =
+                Wrk.start(endpoint, Wrk.Keys.fresh(keys), CONNECTIONS, 1).await();
+        if (result.refused() == result.requests() && result.requests() > 0) {
+            throw new IllegalStateException("Nothing but errors from " + endpoint);
+        }
     }
 
     private static void configure(App app, String setting) {

@@ -69,8 +69,17 @@ class CostTest {
         assertAQuickCallCosts(node, "/leased", new Cost(3, 0, 3, setup == Setup.BOTH ? 2 : 0, 0));
     }
 
+    /** They are the look with its named lock, the end of the look's snapshot, the insert, the update and the lock's release. */
+    @Test
+    void mySqlsDialectAddsFiveStatementsToATransactionalCallAndFourToALeasedOne() {
+        Node node = node(Setup.MYSQL_DIALECT);
+
+        assertAQuickCallCosts(node, "/transactional", new Cost(6, 1, 1, 0, 0));
+        assertAQuickCallCosts(node, "/leased", new Cost(5, 0, 3, 0, 0));
+    }
+
     @ParameterizedTest
-    @EnumSource(names = {"POSTGRES", "MARIADB"})
+    @EnumSource(names = {"POSTGRES", "MARIADB", "MYSQL_DIALECT"})
     void aRepeatFromTheTableIsOneStatementAndWritesNoRow(Setup setup) throws IOException {
         Node node = node(setup);
         Request transactional = order(node, "/transactional");

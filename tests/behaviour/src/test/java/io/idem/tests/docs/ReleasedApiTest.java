@@ -9,7 +9,6 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,10 +22,7 @@ class ReleasedApiTest {
 
     @Test
     void everyDocumentedSignatureIsStillThere() throws Exception {
-        List<Path> jars;
-        try (Stream<Path> files = Files.list(Path.of(Remote.releasedJars("0.2.0")))) {
-            jars = files.toList();
-        }
+        List<Path> jars = Remote.releasedJars("0.2.0").map(Path::of).toList();
         List<URL> classPath = new ArrayList<>();
         for (Path entry : Stream.concat(
                         jars.stream(), Remote.classPathWithoutStarters().map(Path::of))

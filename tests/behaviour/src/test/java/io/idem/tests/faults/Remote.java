@@ -44,19 +44,22 @@ public record Remote(ChildJvm jvm, int port) implements AutoCloseable {
     public static Remote startReleased(String version, Map<String, String> settings, Class<?>... more)
             throws IOException {
         Map<String, String> properties = withSources(settings, more);
-        String classPath = Stream.concat(Stream.of(releasedJars(version) + "/*"), classPathWithoutStarters())
+        String classPath = Stream.concat(releasedJars(version), classPathWithoutStarters())
                 .collect(Collectors.joining(File.pathSeparator));
         return of(
                 ChildJvm.start(Main.class, List.of("-Xmx128m", "-cp", classPath), ChildNodes.argumentsFor(properties)));
     }
 
-    public static String releasedJars(String version) throws IOException {
+    /** The release's starters for blocking applications, since these tests have no R2DBC. */
+    public static Stream<String> releasedJars(String version) throws IOException {
         Process build = new ProcessBuilder("../../scripts/released", version)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         String folder = new String(build.getInputStream().readAllBytes(), UTF_8).strip();
         assertThat(folder).as("the folder from scripts/released").isNotEmpty();
-        return folder;
+        return Stream.of(new File(folder).listFiles())
+                .map(File::getPath)
+                .filter(jar -> !jar.contains("idem-starter-r2dbc"));
     }
 
     public static Stream<String> classPathWithoutStarters() {

@@ -1,7 +1,10 @@
 package io.idem.benchmark.app;
 
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.util.Objects;
 import org.springframework.http.ResponseEntity;
+import org.springframework.jdbc.core.ArgumentPreparedStatementSetter;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -34,13 +37,18 @@ public class Orders {
     }
 
     Order insert(String key, NewOrder order) {
-        Long id = jdbc.queryForObject(
+        // Not queryForObject, because MySQL's driver does not take an insert for a query.
+        Long id = jdbc.execute(
                 "INSERT INTO orders (request_key, customer, address, total_cents) VALUES (?, ?, ?, ?) RETURNING id",
-                Long.class,
-                key,
-                order.customer(),
-                order.address(),
-                order.totalCents());
+                (PreparedStatement insert) -> {
+                    new ArgumentPreparedStatementSetter(
+                                    new Object[] {key, order.customer(), order.address(), order.totalCents()})
+                            .setValues(insert);
+                    insert.execute();
+                    try (ResultSet row = insert.getResultSet()) {
+                        return row.next() ? row.getLong(1) : null;
+                    }
+                });
         return Order.of(Objects.requireNonNull(id), order);
     }
 }
