@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import org.springframework.boot.json.JsonWriter;
 import org.springframework.http.MediaType;
 import org.springframework.util.StringUtils;
@@ -29,6 +30,7 @@ public final class Problems {
     }
 
     public static Map<String, Object> membersOf(IdempotencyException refusal, String detail) {
+        LoggerFactory.getLogger(Problems.class).debug("The client gets {} {}", refusal.status(), refusal.getMessage());
         Map<String, Object> problem = new LinkedHashMap<>();
         problem.put("type", "urn:idem:problem:" + refusal.code());
         problem.put("title", StringUtils.capitalize(refusal.code().replace('-', ' ')));

@@ -149,8 +149,9 @@ public record Lambdas(
     private StepHost innermost(String step) {
         Frame frame = steps.calls().top();
         if (frame == null) {
-            throw new IllegalStateException("No guarded call runs on this thread, so there is no step or step key '"
-                    + step + "'. Ask for it inside the @Idempotent method, before handing work to another thread.");
+            throw new IllegalStateException(
+                    "No guarded call runs on this thread, so there is no step or step key '" + step
+                            + "'. Start the step on the thread of an @Idempotent method that another bean has called. A method with required = false is not guarded when its request has no key.");
         }
         return StepHost.at(frame);
     }

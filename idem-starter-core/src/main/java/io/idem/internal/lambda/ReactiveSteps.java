@@ -4,6 +4,7 @@ import io.idem.ReactiveIdempotency;
 import io.idem.internal.codec.StoredValues;
 import io.idem.internal.reactive.ReactiveEngine;
 import io.idem.internal.reactive.Workers;
+import io.idem.internal.step.Step;
 import io.idem.internal.step.StepHost;
 import io.idem.internal.step.Undo;
 import java.lang.reflect.Type;
@@ -61,9 +62,12 @@ public record ReactiveSteps(ReactiveEngine engine, StoredValues values, Function
     private Mono<StepHost> innermost(String step) {
         return Mono.deferContextual(context -> Mono.justOrEmpty(engine.workers().frameIn(context)))
                 .map(StepHost::at)
-                .switchIfEmpty(Mono.error(() -> new IllegalStateException(
-                        "No guarded call has subscribed to this, so there is no step or step key '" + step
-                                + "'. Make it a part of what the @Idempotent method returns.")));
+                .switchIfEmpty(
+                        Mono.error(
+                                () -> new IllegalStateException(
+                                        "No guarded call has subscribed to this, so there is no step or step key '"
+                                                + step
+                                                + "'. Make the step a part of the chain that the @Idempotent method returns. A method with required = false is not guarded when its request has no key.")));
     }
 
     /** The same API while idem is switched off. */

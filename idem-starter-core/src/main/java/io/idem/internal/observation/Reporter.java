@@ -69,19 +69,27 @@ public final class Reporter implements CallListener {
             } else if (refusal instanceof IdempotencyException.OutcomeUnknown) {
                 refusedInDoubt(operation, id);
             }
+            // Not at a higher level, since any client could then fill the log.
+            log.debug(
+                    "A call of '{}' was refused{}. {}",
+                    operation,
+                    id.isEmpty() ? "" : " (record " + id + ")",
+                    refusal.getMessage());
             publish(new IdempotencyEvent.Refused(operation, id, refusal.code()));
         }
     }
 
     private void reportOutage(IdempotencyException refusal) {
         if (outageLog.isDue()) {
-            log.error("Guarded calls are being refused: no store can decide", refusal.getCause());
+            log.error(
+                    "idem is refusing calls with store-unavailable, because it cannot read or write its records",
+                    refusal.getCause());
         }
     }
 
     public void refusedInDoubt(String operation, String id) {
         log.warn(
-                "A repeat of '{}' was refused: record {} is in doubt, or an operator holds it. Unless it is held, settle, resume or free it.",
+                "A retry of '{}' was refused, because record {} is in doubt or an operator holds it. Decide about the call in idem's console or actuator endpoint.",
                 operation,
                 id);
     }
@@ -174,7 +182,7 @@ public final class Reporter implements CallListener {
         inDoubt(
                 claim,
                 mayHaveLeft(effects),
-                "To let a retry go on, put that in a step or give the method a 'recover'. " + ifHarmless(settings)
+                "To let a retry go on, put that work in a step or give the method a 'recover'. " + ifHarmless(settings)
                         + keysSent(providerKeys));
     }
 
@@ -235,7 +243,7 @@ public final class Reporter implements CallListener {
     }
 
     private static String ifHarmless(List<String> settings) {
-        return "Only if doing that twice does no harm, say so with @SafeToRepeat"
+        return "If doing that work twice does no harm, mark it with @SafeToRepeat"
                 + (settings.isEmpty() ? "." : " or " + String.join(" and ", settings) + " (write * for an id).");
     }
 

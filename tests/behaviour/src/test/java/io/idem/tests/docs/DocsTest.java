@@ -86,12 +86,19 @@ class DocsTest {
             settings.addAll(JsonPath.read(
                     metadata.getContentAsString(StandardCharsets.UTF_8), "$.properties[?(@.name =~ /idem\\..*/)]"));
         }
-        String reference = read(ROOT.resolve("docs/settings.md"));
+        String reference = read(ROOT.resolve("docs/reference/settings.md"));
 
         assertThat(settings).hasSizeGreaterThan(20).allSatisfy(setting -> {
             assertThat(setting).containsKey("description");
             assertThat(reference).contains("`" + setting.get("name"));
         });
+    }
+
+    @Test
+    void theFirstPageShowsTheTableAsIdemCreatesIt() {
+        assertThat(read(ROOT.resolve("docs/guide/getting-started.md")))
+                .contains(
+                        read(ROOT.resolve("idem-starter-jdbc/src/main/resources/io/idem/jdbc/schema-postgresql.sql")));
     }
 
     private static List<Path> files(String... endings) throws IOException {

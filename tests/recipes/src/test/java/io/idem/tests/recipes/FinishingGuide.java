@@ -16,7 +16,7 @@ import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** The code of docs/finishing.md and of the README. */
+/** The code of docs/guide/finishing.md and of the README. */
 @RestController
 @RequestMapping("/guide")
 class FinishingGuide {

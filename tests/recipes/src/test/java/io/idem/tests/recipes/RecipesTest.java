@@ -36,7 +36,7 @@ import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
-/** What docs/recipes.md says of each recipe, over HTTP and on PostgreSQL. */
+/** What the guide says of each of its whole examples, over HTTP and on PostgreSQL. */
 class RecipesTest {
 
     private static final HttpClient HTTP =
