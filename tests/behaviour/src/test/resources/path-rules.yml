@@ -3,9 +3,9 @@ idem:
   http:
     rules:
       - paths: /api/**            # a whole API
-        exclude: /api/login       # whose answer is a secret
+        exclude: /api/login       # idem must not save an access token
         required: true
-      - paths: /orders/**         # a gateway's retries
+      - paths: /orders/**         # requests that an API gateway retries
         header: X-Request-Id
         retention: 5m
 # docs:end

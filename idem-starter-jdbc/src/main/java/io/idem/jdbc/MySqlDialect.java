@@ -79,6 +79,7 @@ final class MySqlDialect extends InnoDbDialect {
             return answer.get();
         }
         if (!session.joined()) {
+            dropSnapshot(session);
             return super.insertOrRead(session, bid, markId, true);
         }
         List<StoredRecord> marks = read(session, markId).stream().toList();
@@ -95,24 +96,30 @@ final class MySqlDialect extends InnoDbDialect {
     }
 
     private Met insert(Session session, Claim bid, Look look) throws SQLException {
-        if (session.joined() && look.keepsSnapshot()) {
+        if (look.keepsSnapshot()) {
             dropSnapshot(session);
         }
         try {
             session.update(sql.insert, Statements.newRow(bid));
-            return inserted(bid, look.now());
+            Met met = inserted(bid, look.now());
+            // A transactional call meets a late mark when it writes its own. A leased call writes none, so it looks
+            // again.
+            return session.joined() ? met : new Met(met.row(), null);
         } catch (SQLException e) {
             if (e.getErrorCode() != DUPLICATE_KEY) {
                 throw e;
             }
-            // Another call has committed since the look.
+            // Another call has committed since the look. The failed insert's shared lock could deadlock with that call.
+            dropSnapshot(session);
             return new Met(lockOrInsert(session, bid).orElse(null), null);
         }
     }
 
-    /** Ends a transaction that has done nothing but look, so that the method gets a snapshot of its own. */
+    /** Ends a transaction that has done nothing but look, so that later reads get a snapshot of their own. */
     private static void dropSnapshot(Session session) throws SQLException {
-        session.execute("COMMIT");
+        if (!session.autoCommit()) {
+            session.execute("COMMIT");
+        }
     }
 
     @Override

@@ -27,9 +27,8 @@ final class Transparency implements BooleanSupplier {
         boolean known = trusted || (!hibernateRoutes.get() && Routing.asWriter(() -> Pools.isTransparent(application)));
         if (!known && !reported.getAndSet(true)) {
             LoggerFactory.getLogger(Transparency.class)
-                    .warn("Redis is passed over, and the table answers every repeat: Hibernate, or a wrapper around the"
-                            + " pool, may choose a tenant's database unseen. If none does, or if idem is told the"
-                            + " tenant, set idem.jdbc.trust-wrappers=true.");
+                    .warn(
+                            "Redis is passed over, and the table answers every retry. The reason is that Hibernate, or a wrapper around the pool, might choose a tenant's database without idem's knowledge. If that never happens, or if you tell idem the tenant, set idem.jdbc.trust-wrappers=true.");
         }
         return known;
     }

@@ -1,5 +1,5 @@
 -- For HSQLDB. Times are in UTC.
--- A running record whose lease_until has passed is in doubt. For a done record, lease_until is its completion.
+-- A running record whose lease_until has passed is in doubt. In a done record, lease_until is the time at which the call ended.
 CREATE TABLE idem_record (
     id          VARBINARY(32) NOT NULL PRIMARY KEY,
     format      SMALLINT      NOT NULL,

@@ -1,6 +1,6 @@
 -- For SQL Server 2012 and later. Times are in UTC.
 -- The database needs READ_COMMITTED_SNAPSHOT ON, so that a read does not wait for a running call.
--- A running record whose lease_until has passed is in doubt. For a done record, lease_until is its completion.
+-- A running record whose lease_until has passed is in doubt. In a done record, lease_until is the time at which the call ended.
 CREATE TABLE idem_record (
     id          VARBINARY(32)  NOT NULL PRIMARY KEY,
     format      SMALLINT       NOT NULL,

@@ -8,6 +8,7 @@ import io.idem.internal.key.Digest;
 import io.idem.internal.store.Rehearsal;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
 import io.idem.spi.Label;
 import io.idem.spi.StoredRecord;
 import io.idem.test.SearchContract;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
@@ -29,6 +31,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.transaction.support.TransactionOperations;
 
 class JdbcStoreTest {
@@ -72,6 +75,35 @@ class JdbcStoreTest {
     class MySqlDialectOnMariaDb extends On {
         MySqlDialectOnMariaDb() {
             super(asMySql(DatabaseServer.mariadb().newDatabase()));
+        }
+
+        @Test
+        void aLeasedClaimFindsAMarkThatIsWrittenBetweenItsLookAndItsInsert() {
+            Claim claim = Rehearsal.claim();
+            Claim mark = Rehearsal.claim();
+            JdbcClient db = context.getBean(JdbcClient.class);
+            db.sql("CREATE TABLE gate (id INT PRIMARY KEY)").update();
+            db.sql(
+                            "CREATE TRIGGER stall BEFORE INSERT ON idem_record FOR EACH ROW INSERT IGNORE INTO gate SELECT 1 WHERE NEW.id = x'%s'"
+                                    .formatted(claim.id().hex()))
+                    .update();
+
+            CompletableFuture<ClaimResult> claiming = transactions().execute(status -> {
+                db.sql("INSERT INTO gate VALUES (1)").update();
+                var stalled = CompletableFuture.supplyAsync(() -> store().claim(claim, mark.id()));
+                await().until(() -> db.sql(
+                                        "SELECT count(*) FROM information_schema.processlist WHERE db = database() AND info LIKE 'INSERT IGNORE INTO gate%'")
+                                .query(Integer.class)
+                                .single()
+                        == 1);
+                store().beside().claim(mark);
+                return stalled;
+            });
+
+            assertThat(claiming.join())
+                    .isInstanceOfSatisfying(
+                            ClaimResult.Won.class, won -> assertThat(won.mark()).isNotNull());
+            db.sql("DROP TRIGGER stall").update();
         }
     }
 

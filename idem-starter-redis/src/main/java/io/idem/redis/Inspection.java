@@ -84,15 +84,14 @@ record Inspection(
         Matcher policy = POLICY.matcher(info);
         if (!policy.find()) {
             throw new IdempotencySetupException(
-                    "Redis is idem's only store, and its INFO does not say whether it evicts records. Their calls would"
-                            + " then run again.",
-                    "Make sure with its provider that it does not, and say so with idem.redis.allow-eviction=true. Or"
+                    "Redis is idem's only store, and its INFO does not say whether it evicts records. The call of an evicted record would run again.",
+                    "Ask your provider whether Redis evicts keys. If Redis does not, say so with idem.redis.allow-eviction=true. Or"
                             + " add idem-starter-jdbc.");
         }
         if (!policy.group(1).equals("noeviction") && !NO_LIMIT.matcher(info).find()) {
             throw new IdempotencySetupException(
                     "Redis is idem's only store, and its maxmemory-policy " + policy.group(1)
-                            + " may evict records. Their calls would then run again.",
+                            + " may evict records. The call of an evicted record would run again.",
                     "Set maxmemory-policy to noeviction," + OTHER_WAYS);
         }
     }

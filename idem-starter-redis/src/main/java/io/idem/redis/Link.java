@@ -79,7 +79,7 @@ interface Link {
     /** With replicas to wait for, {@code WAIT} follows on the same connection, as Redis requires. */
     Reply eval(Call call, int replicas);
 
-    /** Sends the script ahead of all later commands, and drops its reply. Returns false if this client cannot do that. */
+    /** Sends the script, and drops its reply. Returns false if this client cannot do that. */
     boolean sendWithoutWaiting(Call call);
 
     List<Master> masters();

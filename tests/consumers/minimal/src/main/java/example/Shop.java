@@ -19,7 +19,7 @@ class Shop {
     // docs:first
     @PostMapping("/orders")
     @Idempotent // once per Idempotency-Key header
-    @Transactional // the record commits with your rows
+    @Transactional // the saved answer commits together with your rows
     Order place(@RequestBody NewOrder order) {
         return new Order(UUID.randomUUID(), order.sku());
     }

@@ -24,6 +24,6 @@ class WithoutJacksonTest {
 
     @Test
     void aMethodWithAResultStopsTheStart() {
-        assertThatThrownBy(() -> Worker.start(Worker.Refunds.class)).hasMessageContaining("add Jackson");
+        assertThatThrownBy(() -> Worker.start(Worker.Refunds.class)).hasMessageContaining("needs Jackson");
     }
 }

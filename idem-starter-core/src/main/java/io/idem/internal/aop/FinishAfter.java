@@ -43,8 +43,7 @@ public final class FinishAfter {
         this.arguments = new StoredArguments(signature, handler, callerHeader);
         if (handler && needsRequest(ResolvableType.forType(signature.returnType()))) {
             throw new IllegalArgumentException(
-                    "the finisher has no HTTP request, and could not make a response of what the"
-                            + " handler returns; put finishAfter on a service method, and call that from here");
+                    "the finisher has no HTTP request, so it could not turn this method's return value into a response. Instead, put finishAfter on a service method that the controller calls");
         }
     }
 

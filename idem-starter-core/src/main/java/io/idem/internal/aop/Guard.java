@@ -16,8 +16,7 @@ import org.springframework.util.StringValueResolver;
 public final class Guard {
 
     static final String NO_REQUEST =
-            "its key would come from an HTTP request, but none is on its thread, and the method is no"
-                    + " handler; set key, such as key = \"#event.id\"";
+            "the method would take its key from an HTTP request, but its thread has no request. To give the method a business key, set key, such as key = \"#event.id\"";
 
     public final Signature signature;
     public final Idempotent annotation;
@@ -122,27 +121,29 @@ public final class Guard {
                     "finishAfter needs a key, and with CONTENT the same content soon counts as a new call");
         }
         if (key != null && annotation.source() != KeySource.HEADER) {
-            throw new IllegalArgumentException("it has both a key and a source; keep one");
+            throw new IllegalArgumentException("the annotation has both a key and a source. Remove one of the two");
         }
         if (key != null && key.isConstant()) {
-            throw new IllegalArgumentException("key names no parameter, so all calls would share it");
+            throw new IllegalArgumentException(
+                    "the expression in key names no parameter, so all calls would have the same key");
         }
         if (takesKeyFromCurrentRequest() && (listener || signature.isAsync())) {
             throw new IllegalArgumentException(NO_REQUEST);
         }
         if (!handler && fingerprint == null && signature.takesReactiveArgument()) {
             throw new IllegalArgumentException(
-                    "it has a reactive parameter, whose value a repeat's cannot be compared with; pass the value, or set fingerprint");
+                    "the method has a reactive parameter, which idem cannot compare with the argument of a retry. Pass the plain value, or set fingerprint");
         }
         if (name.isEmpty() && (!handler || takesToken())) {
-            throw new IllegalArgumentException("it needs a name, which keeps its keys apart from other operations'");
+            throw new IllegalArgumentException(
+                    "the annotation needs a name, which keeps this method's keys apart from the keys of other methods");
         }
         if (takesToken() && annotation.scope() == KeyScope.GLOBAL) {
             throw new IllegalArgumentException("a token belongs to one caller, so its scope cannot be GLOBAL");
         }
         if (takesToken() && !name.matches("[\\p{L}\\p{N}._~:@+-]+")) {
             throw new IllegalArgumentException(
-                    "its name is part of the token endpoint's URL, so it may have letters, digits and . _ - : only");
+                    "the name is part of the token endpoint's URL, so the name may contain only letters, digits and . _ - :");
         }
     }
 

@@ -37,8 +37,8 @@ public final class GuardInstaller
                 SmartInitializingSingleton,
                 Ordered {
 
-    static final String CREATED_TOO_EARLY = "its bean was created before Spring could proxy it, as happens when a"
-            + " BeanPostProcessor depends on it; inject it there with @Lazy";
+    static final String CREATED_TOO_EARLY =
+            "the bean was created before Spring could give it a proxy. That happens when a BeanPostProcessor depends on the bean. Inject the bean there with @Lazy";
 
     private final Guards guards;
     private final GuardAdvisor placeholder;
@@ -138,7 +138,7 @@ public final class GuardInstaller
             throw Guards.cannotGuard(
                     method,
                     "lock, recover and inDoubtFor must act outside the method's transaction, but the transaction"
-                            + " advisor is ordered outside idem's; remove the order from @EnableTransactionManagement",
+                            + " advisor is ordered outside idem's advisor. To mend that, remove the order from @EnableTransactionManagement",
                     null);
         }
     }
@@ -180,7 +180,9 @@ public final class GuardInstaller
                 }
                 if (!hasCodec && !guard.handler && !guard.signature.returnsNothing()) {
                     throw Guards.cannotGuard(
-                            method, "nothing can store its result; add Jackson, or a ResultCodec bean", null);
+                            method,
+                            "idem has no way to store the method's result. The application needs Jackson, or a ResultCodec bean",
+                            null);
                 }
             }
         }
@@ -190,13 +192,13 @@ public final class GuardInstaller
         if (!hasCodec) {
             throw Guards.cannotGuard(
                     method,
-                    "nothing can store its arguments for finishAfter; add Jackson, or a ResultCodec bean",
+                    "idem has no way to store the method's arguments for finishAfter. The application needs Jackson, or a ResultCodec bean",
                     null);
         }
         if (!beans.isSingleton(beanName)) {
             throw Guards.cannotGuard(
                     method,
-                    "finishAfter needs a singleton bean, since the finisher has no request or session to make one for",
+                    "finishAfter needs a singleton bean, since the finisher has no request or session in which Spring could create the bean",
                     null);
         }
         // A lazy bean is made now, because this node may have to finish another node's call before it gets one of its

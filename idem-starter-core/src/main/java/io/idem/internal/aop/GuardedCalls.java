@@ -224,7 +224,8 @@ public record GuardedCalls(
             Object found =
                     AopUtils.invokeJoinpointUsingReflection(invocation.getThis(), recover, invocation.getArguments());
             if (!(found instanceof Optional<?> optional)) {
-                throw new IllegalStateException(recover + " returned null, which does not tell whether it was done");
+                throw new IllegalStateException(
+                        recover + " returned null, which does not tell whether the work was done");
             }
             Object value = signature.returnsNothing() ? null : optional.orElse(null);
             return optional.isEmpty()

@@ -28,8 +28,7 @@ import reactor.util.context.Context;
 public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins origins) {
 
     public static final String BLOCKING_TRANSACTION =
-            "it is reactive, but its transaction manager is not, so its transaction would end before its work"
-                    + " begins; use R2DBC's manager, or move the transaction to a blocking method of another bean";
+            "the method is reactive, but its transaction manager is not, so its transaction would end before its work begins. Use R2DBC's manager, or move the transaction to a blocking method of another bean";
 
     /** Set on an invocation that has no key, and needs none. */
     private static final String UNGUARDED = ReactiveCalls.class.getName();
@@ -188,7 +187,7 @@ public record ReactiveCalls(ReactiveEngine engine, GuardedCalls calls, Origins o
     private static ReactiveRecovery recovery(Signature signature, Method recover, ProxyMethodInvocation invocation) {
         Body lookUp = () -> Objects.requireNonNull(
                 AopUtils.invokeJoinpointUsingReflection(invocation.getThis(), recover, invocation.getArguments()),
-                () -> recover + " returned null, which does not tell whether it was done");
+                () -> recover + " returned null, which does not tell whether the work was done");
         return new ReactiveRecovery(ReactiveReturnType.MONO
                 .deferred(lookUp)
                 .singleOrEmpty()

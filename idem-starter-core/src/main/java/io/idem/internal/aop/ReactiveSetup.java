@@ -57,9 +57,9 @@ public record ReactiveSetup(
         if (getter == null || !(ReflectionUtils.invokeMethod(getter, manager) instanceof Chains.WatchedFactory)) {
             throw new IdempotencySetupException(
                     "idem cannot see what the transactions of "
-                            + manager.getClass().getName() + " commit, so it could run a reactive call"
-                            + " again whose rows stand.",
-                    "It follows R2dbcTransactionManager, on a bean that is declared as a ConnectionFactory or is a ConnectionPool.");
+                            + manager.getClass().getName()
+                            + " commit. A reactive call could then run again although its rows have been committed.",
+                    "Use R2dbcTransactionManager, with a bean that is declared as a ConnectionFactory or is a ConnectionPool.");
         }
     }
 
@@ -68,7 +68,7 @@ public record ReactiveSetup(
         if (guard.handler) {
             throw Guards.cannotGuard(
                     method,
-                    "under WebFlux it would block an event loop; return a Mono or a Flux, or make it a suspend function",
+                    "under WebFlux the method would block an event loop. Let the method return a Mono or a Flux, or make it a suspend function",
                     null);
         }
         boolean showsAnswer = !guard.signature.returnsNothing() && guard.annotation.scope() != KeyScope.GLOBAL;

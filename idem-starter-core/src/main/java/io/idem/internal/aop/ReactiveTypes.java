@@ -28,7 +28,7 @@ final class ReactiveTypes {
         }
         if (!ClassUtils.isPresent("kotlinx.coroutines.reactor.MonoKt", ReactiveTypes.class.getClassLoader())) {
             throw new IllegalArgumentException(
-                    "it is a suspend function, for which Spring needs kotlinx-coroutines-reactor; add that");
+                    "the method is a suspend function, for which Spring needs kotlinx-coroutines-reactor. Add that dependency");
         }
         return ClassUtils.resolveClassName(
                 MANY.contains(type.getName()) ? FLUX : MONO, ReactiveTypes.class.getClassLoader());

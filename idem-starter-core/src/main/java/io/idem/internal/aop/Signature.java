@@ -168,24 +168,22 @@ public final class Signature {
                 && Futures.isReactive(returned.getGeneric(0).toClass());
         if (Futures.isReactive(returned.toClass()) || wrapsStream || (reactiveType != null && (future || async))) {
             throw new IllegalArgumentException(
-                    "its return type is reactive in a way that idem does not follow; return a Mono, a Flux"
-                            + " or a Flow of plain values, or a Mono<ResponseEntity>, and leave @Async out");
+                    "its return type is reactive in a way that idem does not follow. Let the method return a Mono, a Flux or a Flow of plain values, or a Mono<ResponseEntity>. Do not add @Async");
         }
         if (reactiveType != null && returnType.getTypeName().contains(".DataBuffer")) {
             throw new IllegalArgumentException(
-                    "its buffers cannot be held; return byte arrays, or a Mono<ResponseEntity> with that body");
+                    "idem cannot keep the data buffers that the method returns. Let the method return byte arrays, or a Mono<ResponseEntity> with the buffers as its body");
         }
         if (Stream.concat(Stream.of(method.getParameterTypes()), Stream.of(method.getReturnType()))
                 .anyMatch(each -> each.getSimpleName().endsWith("StreamObserver"))) {
             throw new IllegalArgumentException(
-                    "it answers through a StreamObserver, which a repeat would never hear from;"
-                            + " guard a method of another bean that returns the reply, and pass that to the observer");
+                    "the method answers through a StreamObserver, so a retry would get no answer. Guard a method of another bean that returns the reply, and pass that reply to the observer");
         }
         Class<?> type = method.getReturnType();
         boolean plainFuture = type == Future.class ? !async : !future;
         if (Future.class.isAssignableFrom(type) && plainFuture) {
-            throw new IllegalArgumentException(
-                    "a " + type.getSimpleName() + " does not say when it ends; return a CompletableFuture");
+            throw new IllegalArgumentException("a " + type.getSimpleName()
+                    + " does not say when its work ends. Let the method return a CompletableFuture");
         }
     }
 
@@ -211,8 +209,8 @@ public final class Signature {
                 && returnsNothing()
                 && found.toClass().getName().matches("(java.lang.)?([Vv]oid|[Bb]oolean)|kotlin.Unit")) {
             throw new IllegalArgumentException(
-                    "recover names '" + name + "', whose " + found + " cannot tell a call that is done from"
-                            + " one that is not; have it give what the call has made, such as an id, or nothing");
+                    "recover names '" + name + "', whose " + found
+                            + " cannot tell a call that is done from a call that is not. Let that method emit what the call has made, such as an id, and emit nothing if the call was not done");
         }
         ReflectionUtils.makeAccessible(recover);
         return recover;

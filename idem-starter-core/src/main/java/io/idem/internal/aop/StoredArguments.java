@@ -75,10 +75,10 @@ final class StoredArguments {
             if (isModel
                     || holdsCredentials(parameter, callerHeader)
                     || !isData(ResolvableType.forMethodParameter(parameter))) {
-                throw new IllegalArgumentException("finishAfter must store the arguments, and its "
-                        + parameter.getParameterType().getSimpleName()
-                        + " parameter is not plain data, or holds credentials;"
-                        + " put @Idempotent on a service method that takes plain values, and call that from here");
+                throw new IllegalArgumentException(
+                        "finishAfter must store the arguments, and its "
+                                + parameter.getParameterType().getSimpleName()
+                                + " parameter is not plain data, or holds credentials. Instead, put @Idempotent on a service method that takes plain values, and call that service from this method");
             }
         }
     }

@@ -156,7 +156,7 @@ public record Frame(
         // The step may have charged through an SDK by now, and this error must not let it charge again.
         step.effects.note(Observation.NO_ANSWER);
         return new IllegalStateException("The step '" + step.identity.label().operation() + "' makes a " + write.text()
-                + " in its call's transaction, where a rollback would undo that under a finished step. Write before"
+                + " in its call's transaction, where a rollback would remove that write although the step stays finished. Write before"
                 + " or after the step, or in a transaction of its own (REQUIRES_NEW).");
     }
 }

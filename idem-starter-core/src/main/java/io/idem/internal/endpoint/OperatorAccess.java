@@ -42,8 +42,7 @@ public record OperatorAccess(String role, boolean hasOwnPort, Occasionally warni
         if (warning.isDue()) {
             LoggerFactory.getLogger(OperatorAccess.class)
                     .warn(
-                            "idem's endpoint has answered somebody who was not signed in, because the actuator has a port of its own."
-                                    + " Whoever can reach that port can read and free records. If that is not only operators, require sign-in there.");
+                            "idem's endpoint has answered somebody who was not signed in, because the actuator has a port of its own. Whoever can reach that port can read and free records. If anybody but operators can reach the port, require sign-in there.");
         }
     }
 

@@ -37,6 +37,9 @@ public final class RedisShortcut {
     private volatile boolean isSlow;
     private volatile boolean copied;
 
+    /** A quick call does not wait to learn whether its copy has arrived. */
+    private volatile boolean copySent;
+
     public RedisShortcut(RecordCache redis, Upkeep upkeep, Claim claim, Bytes idInRedis) {
         this.redis = redis;
         this.upkeep = upkeep;
@@ -88,10 +91,10 @@ public final class RedisShortcut {
                 original.label(),
                 claim.lease(),
                 ttl);
-        // A slow call's claim stops repeats, so it must be known to be gone. A quick call's answer need not wait for
-        // that.
-        if (tolerating(isSlow ? () -> redis.keepCopy(copy, result) : () -> redis.sendCopy(copy, result))) {
-            copied = true;
+        if (isSlow) {
+            copied = tolerating(() -> redis.keepCopy(copy, result));
+        } else {
+            copySent = tolerating(() -> redis.sendCopy(copy, result));
         }
     }
 
@@ -110,7 +113,9 @@ public final class RedisShortcut {
             return;
         }
         held.stop();
-        if (!copied && !tolerating(() -> redis.release(claim.id(), claim.owner()))) {
+        // A slow call's claim stops repeats, so that claim must be known to be gone.
+        boolean mayStay = copied || (copySent && !isSlow);
+        if (!mayStay && !tolerating(() -> redis.release(claim.id(), claim.owner()))) {
             upkeep.cacheCleanUps().undo("", () -> redis.release(claim.id(), claim.owner()));
         }
     }

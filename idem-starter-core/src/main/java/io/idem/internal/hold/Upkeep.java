@@ -143,7 +143,9 @@ public final class Upkeep implements SmartLifecycle, AutoCloseable {
             Thread.currentThread().interrupt();
         }
         if (backlog.size() > 0) {
-            log.error("Stopping with {} writes that the store did not take: they will be in doubt", backlog.size());
+            log.error(
+                    "Stopping with {} writes that the store did not take. Their calls will be in doubt",
+                    backlog.size());
         }
     }
 

@@ -152,7 +152,7 @@ public final class GuardedRoutes {
         if (other != null && !other.equals(handler)) {
             throw new IdempotencySetupException(
                     other + " and " + handler + " are both the operation '" + name + "', so they would share keys.",
-                    "Give each a name in @Idempotent: two names if they do different things, else the same one.");
+                    "Give each method a name in @Idempotent. Use two names if the methods do different things, and the same name if they do the same thing.");
         }
     }
 }

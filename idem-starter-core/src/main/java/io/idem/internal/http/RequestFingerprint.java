@@ -97,8 +97,8 @@ final class RequestFingerprint {
             return;
         }
         if (body.length == 0 && request.declaredLength() > 0) {
-            throw new IllegalStateException("A filter has read this request's body and not passed it on, so idem cannot"
-                    + " compare it with a repeat's. Have the filter pass the body on, or set 'fingerprint'.");
+            throw new IllegalStateException(
+                    "A filter has read this request's body and not passed it on, so idem cannot compare the body with the body of a retry. Have the filter pass the body on, or set 'fingerprint'.");
         }
         MediaType json = body.length == 0 ? null : jsonType(request.contentType());
         if (json == null || !JsonFingerprint.addTo(digest, body, json.getCharset())) {

@@ -12,10 +12,10 @@ public record BlockingUnderWebFlux(boolean underWebFlux, boolean hasTenants) {
      */
     public @Nullable String objection(boolean showsAnswer, boolean knowsTenant) {
         if (underWebFlux && hasTenants && !knowsTenant) {
-            return "under WebFlux blocking code cannot tell its tenant; guard a method that returns a Mono";
+            return "under WebFlux blocking code cannot tell its tenant. Instead, guard a method that returns a Mono";
         }
         return underWebFlux && showsAnswer
-                ? "under WebFlux blocking code cannot tell its caller; guard a method that returns a Mono, or set the scope to GLOBAL if anybody may see its answer"
+                ? "under WebFlux blocking code cannot tell its caller. Instead, guard a method that returns a Mono, or set the scope to GLOBAL if anybody may see its answer"
                 : null;
     }
 }

@@ -97,8 +97,8 @@ public record Identity(
     public void requireKey() {
         if (!keyed) {
             throw new IllegalStateException(
-                    "A call of '" + label.operation() + "' has no key (CONTENT, or none was"
-                            + " sent), so it has no steps or step keys: a later call with the same content would get the same ones.");
+                    "A call of '" + label.operation()
+                            + "' has no key, because its method has source = CONTENT or its request has sent no key. Such a call has no steps or step keys, because a later call with the same content would get this call's steps.");
         }
     }
 

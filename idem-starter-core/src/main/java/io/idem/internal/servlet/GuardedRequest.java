@@ -208,7 +208,8 @@ final class GuardedRequest extends HttpServletRequestWrapper {
 
         @Override
         public void setReadListener(ReadListener listener) {
-            throw new IllegalStateException("A guarded handler's body has been read already; read it as a stream");
+            throw new IllegalStateException(
+                    "idem has already read the body of this guarded request. Read the body with blocking calls to its stream");
         }
     }
 }

@@ -313,7 +313,8 @@ final class HeldResponse extends HttpServletResponseWrapper {
 
         @Override
         public void setWriteListener(WriteListener listener) {
-            throw new IllegalStateException("A guarded handler's response is held; write it as a stream");
+            throw new IllegalStateException(
+                    "idem holds the response of a guarded method back. Write the response with blocking calls to its stream");
         }
     }
 }

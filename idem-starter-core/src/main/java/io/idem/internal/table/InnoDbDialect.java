@@ -27,7 +27,6 @@ public abstract class InnoDbDialect extends Dialect {
     public InnoDbDialect(String table, Session probe) throws SQLException {
         super(statements(table));
         upsert = sql.insert + " ON DUPLICATE KEY UPDATE id = id";
-
         if (probe.first("SELECT @@innodb_rollback_on_timeout", List.of(), row -> row.number(1) != 0)
                 .orElseThrow()) {
             throw new IdempotencySetupException(

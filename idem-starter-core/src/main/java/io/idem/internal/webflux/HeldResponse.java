@@ -78,7 +78,8 @@ final class HeldResponse extends AbstractServerHttpResponse {
     @Override
     @SuppressWarnings("TypeParameterUnusedInFormals") // Spring's signature.
     public <T> T getNativeResponse() {
-        throw new IllegalStateException("A guarded handler's response is held, so it cannot be written past");
+        throw new IllegalStateException(
+                "idem holds the response of a guarded method back, so the method cannot write to the server's own response");
     }
 
     @Override

@@ -69,13 +69,13 @@ class CostTest {
         assertAQuickCallCosts(node, "/leased", new Cost(3, 0, 3, setup == Setup.BOTH ? 2 : 0, 0));
     }
 
-    /** They are the look with its named lock, the end of the look's snapshot, the insert, the update and the lock's release. */
+    /** They are the look with its named lock, the insert, the update, the lock's release, and a COMMIT or a second look. */
     @Test
-    void mySqlsDialectAddsFiveStatementsToATransactionalCallAndFourToALeasedOne() {
+    void mySqlsDialectAddsFiveStatementsToACall() {
         Node node = node(Setup.MYSQL_DIALECT);
 
         assertAQuickCallCosts(node, "/transactional", new Cost(6, 1, 1, 0, 0));
-        assertAQuickCallCosts(node, "/leased", new Cost(5, 0, 3, 0, 0));
+        assertAQuickCallCosts(node, "/leased", new Cost(6, 0, 3, 0, 0));
     }
 
     @ParameterizedTest

@@ -47,8 +47,8 @@ class FinisherStartUpTest {
                 arguments(TakesLambda.class, "Callable parameter is not plain data"),
                 arguments(TakesCredentials.class, "holds credentials"),
                 arguments(TakesApiKey.class, "holds credentials"),
-                arguments(ReturnsFuture.class, "could not make a response"),
-                arguments(ReturnsView.class, "could not make a response"),
+                arguments(ReturnsFuture.class, "could not turn this method"),
+                arguments(ReturnsView.class, "could not turn this method"),
                 arguments(ByContent.class, "finishAfter needs a key"),
                 arguments(Prototype.class, "needs a singleton bean"));
     }

@@ -49,11 +49,11 @@ class StartUpTest {
                 arguments(DoesNotParse.class, "key does not parse"),
                 arguments(UnknownVariable.class, "#ordr, which names no parameter; the parameters are [order]"),
                 arguments(BareName.class, "write #order for a parameter"),
-                arguments(ConstantKey.class, "all calls would share it"),
+                arguments(ConstantKey.class, "all calls would have the same key"),
                 arguments(ResultOutsideUnless.class, "lock uses #result"),
                 arguments(NoName.class, "needs a name"),
                 arguments(TokenWithoutName.class, "needs a name"),
-                arguments(HeaderWithoutRequest.class, "no handler; set key"),
+                arguments(HeaderWithoutRequest.class, "has no request. To give the method a business key"),
                 arguments(KeyAndSource.class, "both a key and a source"),
                 arguments(Private.class, "private, static or final"),
                 arguments(Static.class, "private, static or final"),
@@ -82,7 +82,7 @@ class StartUpTest {
     @Test
     void twoUnnamedHandlersOnOneRouteStopIt() {
         assertThatThrownBy(() -> Node.on(Setup.MEMORY).start(SharedRoute.class))
-                .hasMessageContainingAll("'POST /hook'", "Give each a name");
+                .hasMessageContainingAll("'POST /hook'", "Give each method a name");
     }
 
     @Test
@@ -94,7 +94,9 @@ class StartUpTest {
 
     @Test
     void aBeanThatWasCreatedTooEarlyForItsProxyStopsIt() {
-        assertFails(application.withUserConfiguration(Sound.class, NeedsItEarly.class), "before Spring could proxy it");
+        assertFails(
+                application.withUserConfiguration(Sound.class, NeedsItEarly.class),
+                "before Spring could give it a proxy");
     }
 
     @ParameterizedTest

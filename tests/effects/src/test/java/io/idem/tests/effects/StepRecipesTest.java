@@ -75,7 +75,7 @@ class StepRecipesTest {
         Order place(@RequestBody NewOrder order) {
             Charge charge = idempotency
                     .step("charge", Charge.class)
-                    .whenInDoubt(WhenInDoubt.RERUN) // the gateway honours keys
+                    .whenInDoubt(WhenInDoubt.RERUN) // the gateway never charges twice for one key
                     .run(key -> gateway.charge(key, order));
             return orders.book(order, charge); // if this fails, the retry gets the same Charge
         }

@@ -60,7 +60,7 @@ class RecipeTest {
         // docs:reactive-first
         @PostMapping("/orders")
         @Idempotent
-        @Transactional // the record commits with your rows
+        @Transactional // the saved answer commits together with your rows
         Mono<Order> place(@RequestBody NewOrder order) {
             return idempotency // a ReactiveIdempotency
                     .step("charge", Charge.class)

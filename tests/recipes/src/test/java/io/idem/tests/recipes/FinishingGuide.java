@@ -44,7 +44,7 @@ class FinishingGuide {
     Order place(@RequestBody NewOrder order) {
         Charge charge = idempotency
                 .step("charge", Charge.class)
-                .whenInDoubt(WhenInDoubt.RERUN) // the gateway honours keys
+                .whenInDoubt(WhenInDoubt.RERUN) // the gateway never charges twice for one key
                 .undoFor(SoldOut.class, (key, made) -> gateway.refund(key, made))
                 .run(key -> gateway.charge(key, order));
         return orders.book(order, charge); // a deadlock is retried, and SoldOut is refunded
