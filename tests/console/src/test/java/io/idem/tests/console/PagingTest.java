@@ -48,7 +48,7 @@ class PagingTest {
                     .startsWith("original");
             assertThat(keysOn(site, "limit=2&waitsFor=operator", Integer.MAX_VALUE))
                     .containsExactly(IntStream.rangeClosed(1, FOR_AN_OPERATOR)
-                            .mapToObj(i -> "order-" + i * CALLS / FOR_AN_OPERATOR + ".")
+                            .mapToObj(i -> "order-" + i * (CALLS / FOR_AN_OPERATOR) + ".")
                             .toArray(String[]::new));
             assertThat(keysOn(site, "search=ORDER-217.", 1)).containsExactly("order-217.");
             assertThat(keysOn(site, "operation=refund", 1)).isEmpty();
