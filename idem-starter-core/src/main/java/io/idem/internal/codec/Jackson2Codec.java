@@ -1,7 +1,5 @@
 package io.idem.internal.codec;
 
-import org.springframework.boot.actuate.endpoint.Access;
-
 import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;

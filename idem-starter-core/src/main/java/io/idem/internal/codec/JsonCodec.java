@@ -1,7 +1,5 @@
 package io.idem.internal.codec;
 
-import org.springframework.boot.actuate.endpoint.Access;
-
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
