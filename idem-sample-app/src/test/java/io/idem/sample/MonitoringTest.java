@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.idem.Idempotency;
 import io.idem.Idempotent;
+import io.idem.WhenInDoubt;
 import io.idem.sample.support.Client;
 import io.idem.sample.support.Shop;
 import io.idem.testservers.Database;
@@ -41,7 +42,7 @@ class MonitoringTest {
 
     private static Map<String, String> troubled;
 
-    /** Each call is left open, with its step in doubt. */
+    /** Each call is left open, with a step in doubt that the finisher may send again. */
     static class Couriers {
         private final Idempotency idempotency;
 
@@ -60,7 +61,7 @@ class MonitoringTest {
         }
 
         private void send() {
-            idempotency.step("send").run(key -> {
+            idempotency.step("send").whenInDoubt(WhenInDoubt.RERUN).run(key -> {
                 throw new IllegalStateException("The courier has not answered");
             });
         }

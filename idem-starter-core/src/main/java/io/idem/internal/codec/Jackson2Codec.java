@@ -76,6 +76,15 @@ final class Jackson2Codec implements JsonCodec {
     }
 
     @Override
+    public @Nullable Object decodePlain(byte[] bytes) throws IOException {
+        return JsonMapper.builder()
+                .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .build()
+                .readValue(bytes, Object.class);
+    }
+
+    @Override
     public byte[] encodeAllFields(Object value) throws IOException {
         // Only an operator's change needs this mapper, so the start does not pay for it.
         return builder(new WithoutPresentation()).build().writeValueAsBytes(value);

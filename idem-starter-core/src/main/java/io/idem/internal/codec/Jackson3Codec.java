@@ -75,6 +75,15 @@ final class Jackson3Codec implements JsonCodec {
     }
 
     @Override
+    public @Nullable Object decodePlain(byte[] bytes) {
+        return JsonMapper.builder()
+                .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .build()
+                .readValue(bytes, Object.class);
+    }
+
+    @Override
     public byte[] encodeAllFields(Object value) {
         // Only an operator's change needs this mapper, so the start does not pay for it.
         return builder()

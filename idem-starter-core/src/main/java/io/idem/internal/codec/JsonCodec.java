@@ -19,6 +19,10 @@ interface JsonCodec extends ResultCodec {
         return access == JsonProperty.Access.READ_ONLY ? JsonProperty.Access.AUTO : access;
     }
 
+    /** Reads exactly one value as the JDK's maps, lists and plain values. No module takes part, since Scala's would choose its own. */
+    @Nullable
+    Object decodePlain(byte[] bytes) throws IOException;
+
     /** Also writes the fields that {@code @JsonInclude} would leave out. */
     byte[] encodeAllFields(Object value) throws IOException;
 

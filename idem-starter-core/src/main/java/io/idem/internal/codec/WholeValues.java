@@ -3,7 +3,6 @@ package io.idem.internal.codec;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.math.BigDecimal;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +18,7 @@ record WholeValues(JsonCodec json) {
     String objectionTo(byte[] text, Type type) {
         Object given;
         try {
-            given = onlyValueIn(text);
+            given = json.decodePlain(text);
         } catch (IOException | RuntimeException e) {
             return "The result is not JSON. A text needs its quotes, as in \"ch_1\".";
         }
@@ -32,7 +31,7 @@ record WholeValues(JsonCodec json) {
         Object whole;
         try {
             // What the codec has filled in shows when the value is written out again.
-            whole = json.decode(json.encodeAllFields(Objects.requireNonNull(json.decode(text, type))), Object.class);
+            whole = json.decodePlain(json.encodeAllFields(Objects.requireNonNull(json.decode(text, type))));
         } catch (IOException | RuntimeException e) {
             return "The result has an unknown field, or a value of the wrong kind. " + expectation(type);
         }
@@ -41,15 +40,6 @@ record WholeValues(JsonCodec json) {
         return missing.isEmpty()
                 ? null
                 : "The result lacks an exact value for " + String.join(", ", missing) + ". " + expectation(type);
-    }
-
-    /** A parser stops after the first value. In brackets, anything that follows that value shows. */
-    private @Nullable Object onlyValueIn(byte[] text) throws IOException {
-        byte[] wrapped = ("[" + new String(text, StandardCharsets.UTF_8) + "]").getBytes(StandardCharsets.UTF_8);
-        if (json.decode(wrapped, Object.class) instanceof List<?> values && values.size() == 1) {
-            return values.get(0);
-        }
-        throw new IOException("It is not one value");
     }
 
     /** An empty map is a whole value, and an empty object of any other type is not. */

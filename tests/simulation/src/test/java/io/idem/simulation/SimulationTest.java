@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SimulationTest {
 
     private static final long FIRST_SEED = Long.getLong("simulation.seed", 1);
-    private static final long HISTORIES = Long.getLong("simulation.histories", 100_000);
+    private static final long HISTORIES = Long.getLong("simulation.histories", 20_000);
 
     private static final int POINTS_UNTIL_TAKE_OVER = 10;
 

@@ -60,6 +60,9 @@ final class Site extends RunningApplication {
         } else {
             builder.properties(
                     "idem.jdbc.enabled=false",
+                    // Boot 4 would set up a management server twice, since these tests have both Tomcat and Netty.
+                    "spring.autoconfigure.exclude=org.springframework.boot.reactor.netty.autoconfigure.actuate.web.server"
+                            + ".NettyReactiveManagementContextAutoConfiguration",
                     "spring.r2dbc.url="
                             + stores.get("spring.datasource.url").replaceFirst("^jdbc:([^?]*).*", "r2dbc:$1"),
                     "spring.r2dbc.username=" + stores.get("spring.datasource.username"),
