@@ -9,6 +9,7 @@ import io.idem.IdempotencyEvent;
 import io.idem.IdempotencyRecords;
 import io.idem.tests.console.Payments.Trouble;
 import io.idem.tests.support.Keys;
+import io.idem.tests.support.OnOneBootLine;
 import io.idem.tests.support.Reply;
 import io.idem.tests.support.Setup;
 import java.time.Duration;
@@ -44,6 +45,7 @@ class EndpointTest {
     }
 
     @Nested
+    @OnOneBootLine
     class OnRedisAlone extends Cases {
         OnRedisAlone() {
             super(Stack.MVC, Setup.REDIS, "leased");
