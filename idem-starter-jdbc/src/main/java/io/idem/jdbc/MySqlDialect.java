@@ -26,8 +26,6 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  */
 final class MySqlDialect extends InnoDbDialect {
 
-    private static final int DUPLICATE_KEY = 1062;
-
     /**
      * One row of a claim's first look.
      *

@@ -26,8 +26,11 @@ record CallViews(Calls calls, Changes changes) {
 
     /** What a list shows. */
     Map<String, Object> summary(KnownCall call) {
+        return summary(call, calls.stepsOf(call));
+    }
+
+    private Map<String, Object> summary(KnownCall call, Map<String, KnownCall> steps) {
         Label label = call.label();
-        Map<String, KnownCall> steps = calls.stepsOf(call);
         History history = call.history();
         Map<String, Object> shown = new LinkedHashMap<>();
         shown.put("id", call.id().hex());
@@ -61,10 +64,11 @@ record CallViews(Calls calls, Changes changes) {
 
     /** The summary with the call's history, and with what an operator can do next. */
     Map<String, Object> details(KnownCall call) {
-        Map<String, Object> shown = summary(call);
+        Map<String, KnownCall> steps = calls.stepsOf(call);
+        Map<String, Object> shown = summary(call, steps);
         History history = call.history();
         shown.put("isStep", call.isStep());
-        shown.put("freedSteps", freedSteps(call, history));
+        shown.put("freedSteps", freedSteps(call, history, steps.keySet()));
         shown.put(
                 "history",
                 call.isStep()
@@ -90,8 +94,7 @@ record CallViews(Calls calls, Changes changes) {
     }
 
     /** The steps that were sent under a key, and whose records an operator has freed since the last try. */
-    private List<Map<String, Object>> freedSteps(KnownCall call, History history) {
-        Set<String> standing = calls.stepsOf(call).keySet();
+    private static List<Map<String, Object>> freedSteps(KnownCall call, History history, Set<String> standing) {
         return call.stepNames().stream()
                 .filter(name -> history.providerKeys().containsKey(name)
                         && !standing.contains(name)

@@ -104,7 +104,7 @@ public final class Desk {
     }
 
     private boolean make(KnownCall call, Action action, @Nullable String result, Author author) {
-        if (result == null && action == Action.SETTLE && call.shown().isDone() && !call.isLeftOver()) {
+        if (result == null && action == Action.SETTLE && Changes.needsResultToSettle(call)) {
             throw Rejection.invalid("The step is done already. To replace its result, send a result.");
         }
         try {

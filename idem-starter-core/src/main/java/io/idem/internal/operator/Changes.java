@@ -31,7 +31,7 @@ public record Changes(Calls calls, ResultCheck results, Encryption encryption, R
                         new History.Entry(action.inHistory, seen.shown().readAt(), author.operator(), author.reason()));
         if (action.objectionFor(seen) != null
                 || isRunning(seen)
-                || (action == Action.SETTLE && changesNothing(seen, result))) {
+                || (action == Action.SETTLE && result == null && needsResultToSettle(seen))) {
             return false;
         }
         boolean changed = Refuse.ifStoreFails(() -> {
@@ -61,8 +61,9 @@ public record Changes(Calls calls, ResultCheck results, Encryption encryption, R
         return changed;
     }
 
-    private static boolean changesNothing(KnownCall settled, @Nullable Bytes result) {
-        return result == null && settled.shown().isDone() && !settled.isLeftOver();
+    /** Settling a record that is done already can only replace its result. */
+    public static boolean needsResultToSettle(KnownCall call) {
+        return call.shown().isDone() && !call.isLeftOver();
     }
 
     /** Whether the call or one of its steps is running, so that nobody can know yet what it has done. */

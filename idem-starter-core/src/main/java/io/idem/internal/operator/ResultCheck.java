@@ -47,8 +47,11 @@ public record ResultCheck(
     Bytes encode(KnownCall call, @Nullable Object result) {
         Bytes encoded = values.encode(call.label().operation(), result, null);
         Assert.isTrue(encoded != null, "The result cannot be serialized, or is past idem.max-result-size.");
+        if (result == null) {
+            return encoded;
+        }
         List<Type> types = typesOf(call);
-        if (result == null || types.stream().anyMatch(type -> isMadeAs(type, result))) {
+        if (types.stream().anyMatch(type -> isMadeAs(type, result))) {
             return encoded;
         }
         List<String> objections = new ArrayList<>();

@@ -18,6 +18,8 @@ import java.util.UUID;
 /** What MySQL and MariaDB share. */
 public abstract class InnoDbDialect extends Dialect {
 
+    protected static final int DUPLICATE_KEY = 1062;
+
     /**
      * On a duplicate this takes an exclusive lock on the row alone, and changes nothing. A plain insert takes a shared
      * one, and those who wait with it deadlock when the first call rolls back.

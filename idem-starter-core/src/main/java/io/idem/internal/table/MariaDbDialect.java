@@ -14,7 +14,6 @@ import java.util.UUID;
 public final class MariaDbDialect extends InnoDbDialect {
 
     private static final int LOCK_WAIT_TIMEOUT = 1205;
-    private static final int DUPLICATE_KEY = 1062;
 
     private final String withoutWaiting;
     private final String withoutSnapshot;
