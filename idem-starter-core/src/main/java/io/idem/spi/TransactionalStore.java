@@ -12,7 +12,10 @@ public interface TransactionalStore extends IdempotencyStore {
     /** What Spring binds a transaction on this store's database under, such as the {@code DataSource}. */
     Object transactionResource();
 
-    /** Like {@link #claim(Claim)}, and a claim that wins comes with the record under the mark's id. */
+    /**
+     * Like {@link #claim(Claim)}, and a claim that wins comes with the record under the mark's id. Read that record only after
+     * the claim has committed. An earlier read could miss the mark of a call that has not seen the claim either.
+     */
     ClaimResult claim(Claim claim, Bytes markId);
 
     /** This store for a call whose transaction is open, on any thread: it must not wait for the pool that has it. */

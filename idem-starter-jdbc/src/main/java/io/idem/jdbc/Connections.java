@@ -2,6 +2,7 @@ package io.idem.jdbc;
 
 import io.idem.internal.table.Session;
 import io.idem.internal.table.Sessions;
+import io.idem.internal.transaction.CommitHook;
 import io.idem.spi.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -54,6 +55,16 @@ record Connections(
         } finally {
             DataSourceUtils.releaseConnection(connection, application);
         }
+    }
+
+    /** Leaves the write to the commit of the application's transaction. An unknown wrapper might commit past the hook. */
+    boolean holdBack(CommitHook.LastWrite write) {
+        return Pools.isTransparent(target.get())
+                && inTransaction(session -> {
+                    Connection connection = JdbcSession.connectionOf(session);
+                    return connection.isWrapperFor(CommitHook.class)
+                            && connection.unwrap(CommitHook.class).holdBack(write);
+                });
     }
 
     /** The driver sends BEGIN with the first statement, so a call that waits here has no server connection yet. */

@@ -4,10 +4,14 @@ import io.idem.internal.store.TableStore;
 import io.idem.internal.table.Dialect;
 import io.idem.internal.table.Table;
 import io.idem.internal.transaction.JtaTransactions;
+import io.idem.spi.Bytes;
+import io.idem.spi.Claim;
+import io.idem.spi.StoreException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +56,11 @@ final class JdbcStore extends Table implements AutoCloseable {
     public Object transactionResource() {
         // No transaction manager binds anything under the store itself.
         return dialect.joinsTransactions() ? connections.application() : this;
+    }
+
+    @Override
+    public boolean insertWithCommit(Claim claim, @Nullable Bytes result, Consumer<StoreException> whenRefused) {
+        return connections.holdBack(new RecordWithCommit(reservations(), claim, result, whenRefused));
     }
 
     @Override

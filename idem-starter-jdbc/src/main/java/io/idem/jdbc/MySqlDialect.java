@@ -64,7 +64,7 @@ final class MySqlDialect extends InnoDbDialect {
     @Override
     public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
         if (!first) {
-            return super.insertOrRead(session, bid, markId, false);
+            return withoutLook(session, bid);
         }
         String name = lockName(session, bid.id());
         List<Look> looks = session.query(lookAndLock, List.of(name, bid.id(), markId), this::look);
@@ -76,13 +76,14 @@ final class MySqlDialect extends InnoDbDialect {
         if (answer.isPresent()) {
             return answer.get();
         }
-        if (!session.joined()) {
-            dropSnapshot(session);
-            return super.insertOrRead(session, bid, markId, true);
-        }
-        List<StoredRecord> marks = read(session, markId).stream().toList();
         dropSnapshot(session);
-        return new Met(insertOrRead(session, bid).orElse(null), marks);
+        return withoutLook(session, bid);
+    }
+
+    /** The first look spares a repeat the named lock. It comes before the insert, so it cannot rule a mark out. */
+    @Override
+    public Met commitThenLook(Session session, Claim bid, Bytes markId) throws SQLException {
+        return new Met(insertOrRead(session, bid, markId, true).row(), null);
     }
 
     private Look look(Row row) throws SQLException {
@@ -99,10 +100,7 @@ final class MySqlDialect extends InnoDbDialect {
         }
         try {
             session.update(sql.insert, Statements.newRow(bid));
-            Met met = inserted(bid, look.now());
-            // A transactional call meets a late mark when it writes its own. A leased call writes none, so it looks
-            // again.
-            return session.joined() ? met : new Met(met.row(), null);
+            return inserted(bid, look.now());
         } catch (SQLException e) {
             if (e.getErrorCode() != DUPLICATE_KEY) {
                 throw e;

@@ -195,6 +195,11 @@ final class Admission {
         return table == null ? null : engine.transactions.currentOn(table.transactionResource());
     }
 
+    /** Whether {@link #leaveAfter} has neither Redis nor a lock to leave. */
+    boolean hasNothingToLeave() {
+        return redis == null && lock == null;
+    }
+
     /** The table has committed this result, so Redis may answer the repeats. */
     void copyToRedis(@Nullable Bytes result) {
         if (redis != null) {

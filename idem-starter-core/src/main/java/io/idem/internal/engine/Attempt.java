@@ -13,6 +13,7 @@ import io.idem.internal.rules.Ending;
 import io.idem.internal.rules.Verdict;
 import io.idem.internal.step.StoppedForUndo;
 import io.idem.internal.store.Refuse;
+import io.idem.internal.transaction.Fence;
 import io.idem.internal.transaction.Transaction;
 import io.idem.internal.work.Captured;
 import io.idem.internal.work.Recovery;
@@ -96,7 +97,9 @@ public final class Attempt implements WorkPhases {
         return capture;
     }
 
-    Attempt runOnThisThread() throws Throwable {
+    /** Returns what {@link #failed} has returned, or null if the attempt has not failed. */
+    @Nullable
+    Throwable runOnThisThread() {
         Throwable failure = null;
         engine.calls.enter(run);
         try {
@@ -114,7 +117,7 @@ public final class Attempt implements WorkPhases {
             }
         }
         undone.join();
-        return orThrow(failure);
+        return failure;
     }
 
     /** Completes when the undos that the method's caller waits for have ended, and the record is settled after them. */
@@ -122,25 +125,22 @@ public final class Attempt implements WorkPhases {
         return undone;
     }
 
-    /** The last phase. It throws what the method's caller is to get, given what {@link #failed} has returned. */
-    public Attempt orThrow(@Nullable Throwable failure) throws Throwable {
+    /** What the method's caller is to be thrown, given what {@link #failed} has returned. Null if {@link #answer} decides. */
+    @Nullable
+    Throwable thrownAfter(@Nullable Throwable failure) {
         IdempotencyException refusal = run.refusalInPlaceOfAnswer();
         if (run.completesAnUndo() && hold() != null) {
             // Whatever the method has thrown, it has not been asked to answer this request.
-            return this;
+            return null;
         }
         if (refusal != null && failure != null) {
             refusal.addSuppressed(failure);
         }
-        Throwable thrown = refusal != null ? refusal : failure;
-        if (thrown != null) {
-            throw thrown;
-        }
-        return this;
+        return refusal != null ? refusal : failure;
     }
 
     /** Whether the attempt has completed an earlier run's undo, so that a client's retry can now run anew. */
-    public boolean hasClearedTheWay() {
+    boolean hasClearedTheWay() {
         return run.completesAnUndo() && run.undoing.isComplete() && run.seenByFinisher == null;
     }
 
@@ -155,6 +155,23 @@ public final class Attempt implements WorkPhases {
         return state instanceof State.Claimed && !run.completesAnUndo();
     }
 
+    /** Whether {@link #returned} has no store to ask. A leased record is written later, and only steps need writes before that. */
+    public boolean returnsWithoutStore() {
+        return !run.hasRecordInTransaction() && !run.journal().hasMark();
+    }
+
+    /**
+     * Whether the record has committed with the method's result, and {@link #settle} has no store to ask and no event to
+     * publish. If so, no step can begin from now on.
+     */
+    public boolean endsWithoutStore() {
+        return state instanceof State.Ended ended
+                && ended.hold().isCommittedWith(ended.captured())
+                && run.seenByFinisher == null
+                && admission.hasNothingToLeave()
+                && run.journal().closeIfUnused();
+    }
+
     /** Called inside the method's transaction. Returns false for a repeat. */
     public boolean enter() {
         if (hold() == null) {
@@ -167,7 +184,7 @@ public final class Attempt implements WorkPhases {
         }
         if (hold.isInTransaction()) {
             run.runsIn(admission.transactionOnStore());
-            run.fences().add(this::beforeCommitOf);
+            run.fences().add(new BeforeCommit());
             announced = engine.uncommitted.add(admission.qualifiedId);
         } else {
             run.runsIn(engine.transactions.current());
@@ -255,13 +272,22 @@ public final class Attempt implements WorkPhases {
         try {
             mayCommit = !run.declared.mustRollBack(captured.ending())
                     && !run.undoing.isAskedFor(captured.failure())
-                    && (captured.isFailure() || hold.recordReturn(captured));
+                    && (captured.isFailure() || record(hold, captured));
         } finally {
             if (!mayCommit) {
                 transaction.markRollbackOnly(call.hasTransactionAdvice());
             }
         }
         return captured;
+    }
+
+    /**
+     * A call with a mark sends its record ahead of the commit. If the connection has died, that call then knows that it
+     * has rolled back, and its retry need not wait for the mark to lapse.
+     */
+    private boolean record(Hold hold, Captured returned) {
+        return (!run.journal().hasMark() && hold.recordWithCommit(returned, refused -> storeFailure = refused))
+                || hold.recordReturn(returned);
     }
 
     /** An earlier run may have refunded in a step that this run has not come by. Its success must then not stand. */
@@ -320,16 +346,26 @@ public final class Attempt implements WorkPhases {
         }
     }
 
-    /** Only now is it known that a failed call's transaction commits, and what has been written in it. */
-    private void beforeCommitOf(Transaction committing) {
-        run.journal().requireNotOvertaken();
-        if (committing == run.transaction() && committing != run.enclosingTransaction) {
-            try {
-                recordFailure();
-                Objects.requireNonNull(hold()).beforeCommit();
-            } catch (StoreException e) {
-                throw new StoreUnavailable(e);
+    /** Only at the commit is it known that a failed call's transaction commits, and what has been written in it. */
+    private final class BeforeCommit implements Fence {
+
+        @Override
+        public void check(Transaction committing) {
+            run.journal().requireNotOvertaken();
+            if (committing == run.transaction() && committing != run.enclosingTransaction) {
+                try {
+                    recordFailure();
+                    Objects.requireNonNull(hold()).beforeCommit();
+                } catch (StoreException e) {
+                    throw new StoreUnavailable(e);
+                }
             }
+        }
+
+        /** The record of a call that has succeeded is written already. */
+        @Override
+        public boolean asksStore() {
+            return !(state instanceof State.Ended ended) || ended.captured().isFailure();
         }
     }
 
@@ -475,7 +511,7 @@ public final class Attempt implements WorkPhases {
     }
 
     /** Whether the run has hit a unique index and its transaction is over, so that {@code recover} can be asked. */
-    public boolean hitUniqueIndex(Throwable failure) {
+    boolean hitUniqueIndex(Throwable failure) {
         Transaction transaction = run.transaction();
         boolean threw = state instanceof State.Ended ended && ended.captured().failure() != null;
         return run.hasBegunWork()

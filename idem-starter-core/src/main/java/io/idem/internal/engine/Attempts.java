@@ -15,6 +15,10 @@ public final class Attempts {
     private GuardedCall call;
     private @Nullable Attempt last;
 
+    // Each of the two may happen once in a try, so that a try comes to an end.
+    private boolean mayAdoptFingerprint;
+    private boolean mayRunAnew;
+
     Attempts(Engine engine, GuardedCall call, Duration retention, Duration patience) {
         this.engine = engine;
         this.call = call;
@@ -58,13 +62,50 @@ public final class Attempts {
     }
 
     private Attempt tryOnce() throws Throwable {
-        Attempt attempt = tryAndRecover();
-        Attempt matching = adoptsStoredFingerprint(attempt) ? tryAndRecover() : attempt;
-        return matching.hasClearedTheWay() ? tryAndRecover() : matching;
+        Attempt attempt = first();
+        while (true) {
+            Attempt next = after(attempt, attempt.runOnThisThread());
+            if (next == null) {
+                return attempt;
+            }
+            attempt = next;
+        }
+    }
+
+    /** Begins a try. A try is one attempt, and those attempts that {@link #after} adds to it. */
+    public Attempt first() {
+        mayAdoptFingerprint = true;
+        mayRunAnew = true;
+        return next(null);
+    }
+
+    /**
+     * Returns the attempt that must follow at once, or null if the try is over. Throws what the method's caller is to get.
+     *
+     * @param failure what {@link Attempt#failed} has returned, if the attempt has failed
+     */
+    public @Nullable Attempt after(Attempt ended, @Nullable Throwable failure) throws Throwable {
+        Throwable thrown = ended.thrownAfter(failure);
+        if (thrown != null) {
+            if (!ended.hitUniqueIndex(thrown)) {
+                throw thrown;
+            }
+            return next(thrown);
+        }
+        if (mayAdoptFingerprint && adoptsStoredFingerprint(ended)) {
+            mayAdoptFingerprint = false;
+            return next(null);
+        }
+        if (mayRunAnew && ended.hasClearedTheWay()) {
+            mayAdoptFingerprint = false;
+            mayRunAnew = false;
+            return next(null);
+        }
+        return null;
     }
 
     /** Whether the record that has stopped the attempt has an equivalent fingerprint, which the next attempt then takes. */
-    public boolean adoptsStoredFingerprint(Attempt attempt) {
+    private boolean adoptsStoredFingerprint(Attempt attempt) {
         Bytes met = attempt.fingerprintMet();
         Identity same = met == null ? call.identity() : call.identity().meeting(met);
         boolean other = !same.fingerprint().equals(call.identity().fingerprint());
@@ -72,19 +113,7 @@ public final class Attempts {
         return other;
     }
 
-    private Attempt tryAndRecover() throws Throwable {
-        Attempt first = next(null);
-        try {
-            return first.runOnThisThread();
-        } catch (Throwable failure) {
-            if (!first.hitUniqueIndex(failure)) {
-                throw failure;
-            }
-            return next(failure).runOnThisThread();
-        }
-    }
-
-    public Attempt next(@Nullable Throwable violation) {
+    private Attempt next(@Nullable Throwable violation) {
         if (last != null && call.finishing() instanceof Finishing.Now now) {
             call = call.with(last.continuing(now));
         }

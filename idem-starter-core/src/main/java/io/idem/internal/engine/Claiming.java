@@ -2,12 +2,14 @@ package io.idem.internal.engine;
 
 import io.idem.internal.hold.FreedKeys;
 import io.idem.internal.hold.Hold;
+import io.idem.internal.hold.Settlement;
 import io.idem.internal.journal.KnownCall;
 import io.idem.internal.rules.Arrival;
 import io.idem.internal.rules.Verdict;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
+import io.idem.spi.TransactionalStore;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
@@ -98,11 +100,34 @@ record Claiming(CallRun run) {
         if ((mark != null && !run.journal().takeOverMark(mark)) || (record != null && !hold.takeOver(record.owner()))) {
             return Verdict.WAIT;
         }
+        if (record != null && mark == null && !keepsUnlessMarkedSince(hold, record)) {
+            return Verdict.WAIT;
+        }
         earlier.forEach(each -> run.earlier.replaced(each, run.arrival.window()));
         if (run.earlier.leftDoubt() && !hold.isInTransaction()) {
             run.journal().noteRival();
         }
         return Verdict.RUN;
+    }
+
+    /**
+     * Between the look for a mark and this run's take-over, a transactional try may have taken the same record over, had an
+     * effect, and rolled back. A transactional run meets that try's mark when it writes its own. A leased run writes no
+     * mark for its effects, so it looks again. Unless it finds no mark, it puts the record back as it was.
+     */
+    private boolean keepsUnlessMarkedSince(Hold hold, StoredRecord takenOver) {
+        if (hold.isInTransaction() || !(run.store instanceof TransactionalStore)) {
+            return true;
+        }
+        boolean keeps = false;
+        try {
+            keeps = readMark() == null;
+            return keeps;
+        } finally {
+            if (!keeps) {
+                hold.settle(Settlement.restoring(takenOver));
+            }
+        }
     }
 
     /** Under another owner, the call may be another request, or one whose client has been told no. */

@@ -4,9 +4,11 @@ import io.idem.internal.transaction.Transaction;
 import io.idem.internal.work.Captured;
 import io.idem.spi.Bytes;
 import io.idem.spi.ClaimResult;
+import io.idem.spi.StoreException;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /**
  * A run's hold on its record, under a {@link Lease} or as a {@link TransactionalClaim}. The methods stand in the order in
@@ -31,6 +33,13 @@ public sealed interface Hold permits Lease, TransactionalClaim {
     /** The claim's terms, or its note, have changed. Returns false if the record has been lost. */
     boolean writeTerms();
 
+    /**
+     * Tries to do what {@link #recordReturn} does in one round trip with the commit. Returns false if it has done nothing.
+     *
+     * @param whenRefused is called during the commit if the store refuses the record, and the transaction rolls back
+     */
+    boolean recordWithCommit(Captured returned, Consumer<StoreException> whenRefused);
+
     /** The method has returned, and not failed. Returns false if its transaction cannot commit. */
     boolean recordReturn(Captured returned);
 
@@ -49,6 +58,9 @@ public sealed interface Hold permits Lease, TransactionalClaim {
 
     /** Whether no open transaction has the record, so that its fate can be written at once. */
     boolean canSettleNow();
+
+    /** Whether the record has committed with this result, so that {@link #settle} has nothing left to write. */
+    boolean isCommittedWith(Captured returned);
 
     /** The method has ended in a caller's transaction that goes on, and the same call may come again in it. */
     void awaitEndOf(Transaction open, CompletableFuture<Captured> finalOutcome);

@@ -23,6 +23,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -182,6 +183,11 @@ public final class Lease implements Hold {
         return rewrite(terms().note());
     }
 
+    @Override
+    public boolean recordWithCommit(Captured returned, Consumer<StoreException> whenRefused) {
+        return false;
+    }
+
     /** A leased record is written only when its fate is known. */
     @Override
     public boolean recordReturn(Captured returned) {
@@ -200,6 +206,11 @@ public final class Lease implements Hold {
     @Override
     public boolean canSettleNow() {
         return true;
+    }
+
+    @Override
+    public boolean isCommittedWith(Captured returned) {
+        return false;
     }
 
     /** The record stays running until that transaction ends, so the same call in it would wait for ever. */

@@ -19,6 +19,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -107,9 +108,30 @@ public final class TransactionalClaim implements Hold {
         return true;
     }
 
+    @Override
+    public boolean isCommittedWith(Captured returned) {
+        return returned.equals(completedWith)
+                && transaction.outcome.isDone()
+                && transaction.outcome() == Outcome.COMMITTED;
+    }
+
     /** The same call finds the record in that transaction. */
     @Override
     public void awaitEndOf(Transaction open, CompletableFuture<Captured> finalOutcome) {}
+
+    @Override
+    public boolean recordWithCommit(Captured captured, Consumer<StoreException> whenRefused) {
+        boolean isHeldBack = reservedIn != null
+                && captured.ending() == Ending.SUCCESS
+                && captured.later() == null
+                && reservedIn.insertWithCommit(
+                        terms.get(), captured.result(), whenRefused.andThen(refused -> transaction.doom()));
+        if (isHeldBack) {
+            completedWith = captured;
+            reservedIn = null;
+        }
+        return isHeldBack;
+    }
 
     /** Writes what the method has returned into its transaction. Returns false if that transaction cannot commit. */
     @Override

@@ -281,6 +281,11 @@ public final class Journal {
         mark.close();
     }
 
+    /** Closes the journal at once if it has no mark and no steps, and so nothing to write. Returns whether it has done so. */
+    public boolean closeIfUnused() {
+        return mark.closeIfUnused();
+    }
+
     /** After a failure, a step key that was only ever refused binds the call no longer. */
     public StepsLeft stepsLeft(boolean afterFailure) {
         if (afterFailure) {

@@ -148,6 +148,20 @@ final class Mark {
         locked(() -> ended = true);
     }
 
+    /** Never waits. It returns false also while another thread is writing the mark. */
+    boolean closeIfUnused() {
+        if (!lock.tryLock()) {
+            return false;
+        }
+        try {
+            boolean isUnused = lease == null && steps.isEmpty();
+            ended |= isUnused;
+            return isUnused;
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Runs writes that let a step or a step key begin. The call cannot end meanwhile, and must not have ended. */
     void whileOpen(Runnable writes) {
         locked(() -> {

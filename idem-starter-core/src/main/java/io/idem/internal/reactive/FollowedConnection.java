@@ -4,6 +4,7 @@ import io.idem.internal.effect.Effect;
 import io.idem.internal.effect.EffectFrame;
 import io.idem.internal.effect.Frame;
 import io.idem.internal.rules.DatabaseFailures;
+import io.idem.internal.transaction.Fence;
 import io.idem.internal.transaction.PendingWrite;
 import io.idem.internal.transaction.Transaction;
 import io.idem.internal.transaction.Transaction.Outcome;
@@ -164,31 +165,34 @@ public final class FollowedConnection {
     private Mono<Void> commitOrRefuse(ConnectionTransaction root, Mono<Void> commit, Mono<Void> rollback) {
         Mono<Void> check = Mono.deferContextual(context -> {
             RuntimeException marked = root.rollback();
-            boolean guarded = !root.fences.isEmpty()
+            boolean guarded = asksStore(root.fences)
                     || root.writes.stream().anyMatch(PendingWrite::needsMark)
-                    || hasFences(workers.frameIn(context));
+                    || asksStore(workers.frameIn(context));
             return marked != null ? Mono.error(marked) : step(guarded, () -> transactions.beginCommit(root));
         });
-        return endFrom(1, Outcome.COMMITTED)
-                .then(check)
+        return (open.size() > 1 ? endFrom(1, Outcome.COMMITTED).then(check) : check)
                 .onErrorResume(
                         refusal -> rollBackFrom(0, rollback).onErrorComplete().then(Mono.error(refusal)))
-                .then(commit.doOnError(failure -> abandonWritesIfProbed())
-                        .onErrorResume(failure -> endFrom(
-                                        0,
-                                        DatabaseFailures.isRefusedCommit(failure)
-                                                ? Outcome.ROLLED_BACK
-                                                : Outcome.UNKNOWN)
-                                .then(Mono.error(failure))))
+                .then(commit.onErrorResume(this::afterFailedCommit))
                 .then(endFrom(0, Outcome.COMMITTED));
     }
 
-    private static boolean hasFences(@Nullable Frame frame) {
-        return frame != null && (!frame.run().fences().isEmpty() || hasFences(frame.outer()));
+    private Mono<Void> afterFailedCommit(Throwable failure) {
+        abandonWritesIfProbed();
+        Outcome outcome = DatabaseFailures.isRefusedCommit(failure) ? Outcome.ROLLED_BACK : Outcome.UNKNOWN;
+        return endFrom(0, outcome).then(Mono.error(failure));
+    }
+
+    private static boolean asksStore(@Nullable Frame frame) {
+        return frame != null && (asksStore(frame.run().fences()) || asksStore(frame.outer()));
+    }
+
+    private static boolean asksStore(List<Fence> fences) {
+        return !fences.isEmpty() && fences.stream().anyMatch(Fence::asksStore);
     }
 
     public Mono<Void> rollBack(Mono<Void> rollback) {
-        return afterCalls(() -> rollBackFrom(0, rollback));
+        return afterCalls(() -> open.isEmpty() ? rollback : rollBackFrom(0, rollback));
     }
 
     public Mono<Void> rollBackTo(String savepoint, Mono<Void> rollback) {
@@ -292,9 +296,12 @@ public final class FollowedConnection {
 
     /** The connections that the subscriber's transactions hold. The one whose transaction is ending is last. */
     static List<FollowedConnection> in(ContextView context) {
-        Set<FollowedConnection> held = new LinkedHashSet<>(2);
         FollowedConnection ending = context.getOrDefault(FollowedConnection.class, null);
         TransactionContext spring = context.getOrDefault(TransactionContext.class, null);
+        if (spring == null && ending == null) {
+            return List.of();
+        }
+        Set<FollowedConnection> held = new LinkedHashSet<>(2);
         for (Object resource :
                 spring == null ? List.of() : List.copyOf(spring.getResources().values())) {
             // By name first, since Spring R2DBC need not be there.

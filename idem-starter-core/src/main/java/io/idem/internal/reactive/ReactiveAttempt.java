@@ -7,10 +7,11 @@ import io.idem.internal.reactive.ConnectionTransaction.QuietRollback;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 /**
- * Takes an {@link Attempt}'s phases along a chain. Around a transaction each phase goes to a worker. Without one, the first
- * two follow each other on one thread, and so do the last two.
+ * Takes an {@link Attempt}'s phases along a chain. A phase goes to a worker only if it may have to wait for a store, and is
+ * not on a worker already.
  */
 final class ReactiveAttempt {
 
@@ -18,7 +19,10 @@ final class ReactiveAttempt {
     private final ReactiveReturnType returnType;
     private final Workers workers;
     private final ReactiveWork work;
-    private final Workers.@Nullable Line afterAdvice;
+    private final @Nullable RenderingCapture rendering;
+
+    /** A transaction's begin and end leave the chain on the thread of the database's driver. */
+    private final boolean hasTransaction;
 
     /** What the method has thrown, while its transaction advice is shown a {@link QuietRollback} in its place. */
     private volatile @Nullable Throwable thrown;
@@ -27,24 +31,33 @@ final class ReactiveAttempt {
     private volatile boolean admitted;
 
     ReactiveAttempt(Attempt attempt, ReactiveReturnType returnType, Workers workers, Shield shield) {
-        RenderingCapture rendering = attempt.capture() instanceof RenderingCapture handlers ? handlers : null;
+        this.rendering = attempt.capture() instanceof RenderingCapture handlers ? handlers : null;
         this.attempt = attempt;
         this.returnType = returnType;
         this.workers = workers;
         this.work = new ReactiveWork(attempt, rendering, returnType, workers, shield);
-        this.afterAdvice = attempt.call().hasTransactionAdvice() ? Workers.Line.ENDING : null;
+        this.hasTransaction = attempt.call().hasTransactionAdvice();
     }
 
-    /** Subscribe on a thread that may block. It ends on one too. */
-    Mono<Attempt> run() {
-        return Mono.deferContextual(context -> workers.call(null, () -> start(context.get(Shield.Shielded.class))))
-                .flatMap(advised -> advised)
-                .onErrorResume(QuietRollback.class, rollback -> endOfWork())
-                .materialize()
-                .flatMap(last -> workers.call(
-                        admitted ? afterAdvice : null, () -> Optional.ofNullable(end(last.getThrowable()))))
-                .flatMap(this::afterUndo)
-                .contextWrite(context -> workers.withFrame(context, Frame.of(attempt.run(), workers.frameIn(context))));
+    /**
+     * Gives the failure that the method's caller is to get, if there is one. Subscribe on a thread that may block. It ends on
+     * such a thread too, unless the attempt has the call's answer.
+     */
+    Mono<Optional<Throwable>> run() {
+        return Mono.deferContextual(context -> {
+            // A lock is waited for.
+            Workers.Line line = attempt.call().options().lock() == null ? null : Workers.Line.WAITING;
+            Mono<Void> advised = workers.call(line, () -> start(context.get(Shield.Shielded.class)))
+                    .flatMap(advice -> advice);
+            return workers.callAfter(advised, this::lineOfEnd, (none, failure) -> Optional.ofNullable(end(failure)))
+                    .contextWrite(
+                            workers.withFrame(Context.empty(), Frame.of(attempt.run(), workers.frameIn(context))));
+        });
+    }
+
+    private Workers.@Nullable Line lineOfEnd(@Nullable Throwable failure) {
+        boolean mayStay = !admitted || !hasTransaction || (failure == null && attempt.endsWithoutStore());
+        return mayStay ? null : Workers.Line.ENDING;
     }
 
     /**
@@ -69,9 +82,18 @@ final class ReactiveAttempt {
     }
 
     private GuardedCall.Gate gate(Shield.Shielded shielded) {
-        return body ->
-                returnType.write(workers.call(attempt.entersWithoutStore() ? null : afterAdvice, () -> enter(shielded))
-                        .flatMap(entered -> entered ? work.around(body).onErrorMap(this::forAdvice) : Mono.empty()));
+        return body -> {
+            Workers.Line line = hasTransaction && !attempt.entersWithoutStore() ? Workers.Line.ENDING : null;
+            return returnType.write(workers.call(line, () -> enter(shielded))
+                    .flatMap(entered -> entered
+                            ? work.around(body, this::returnsOnAnyThread).onErrorMap(this::forAdvice)
+                            : Mono.empty()));
+        };
+    }
+
+    /** Without a transaction, the attempt's end follows on the same thread, and that end writes the record. */
+    private boolean returnsOnAnyThread() {
+        return hasTransaction && attempt.returnsWithoutStore() && (rendering == null || !rendering.readsFromDisk());
     }
 
     /** After a checked exception Spring would try to commit, and would log the refusal of that commit as an error. */
@@ -84,11 +106,6 @@ final class ReactiveAttempt {
         return failure;
     }
 
-    private Mono<Void> endOfWork() {
-        Throwable failure = thrown;
-        return failure == null ? Mono.empty() : Mono.error(failure);
-    }
-
     private boolean enter(Shield.Shielded shielded) {
         shielded.dropIfDeserted();
         boolean entered = attempt.enter();
@@ -99,7 +116,8 @@ final class ReactiveAttempt {
     }
 
     /** Returns what the method's caller is to get in place of the failure, if there is one. */
-    private @Nullable Throwable end(@Nullable Throwable failure) {
+    private @Nullable Throwable end(@Nullable Throwable ofAdvice) {
+        Throwable failure = ofAdvice instanceof QuietRollback ? thrown : ofAdvice;
         try {
             if (failure != null) {
                 return attempt.failed(failure);
@@ -110,11 +128,5 @@ final class ReactiveAttempt {
             attempt.run().end();
             attempt.settle();
         }
-    }
-
-    /** An undo is a step, so it ends on a thread that may block. */
-    private Mono<Attempt> afterUndo(Optional<Throwable> failure) {
-        return Mono.fromFuture(attempt.undone(), true)
-                .then(workers.call(null, () -> attempt.orThrow(failure.orElse(null))));
     }
 }

@@ -1,15 +1,14 @@
 package io.idem.internal.reactive;
 
 import io.idem.internal.effect.Frame;
-import io.idem.internal.engine.Attempt;
 import io.idem.internal.engine.Attempts;
 import io.idem.internal.engine.Engine;
 import io.idem.internal.engine.GuardedCall;
-import io.idem.internal.hold.Waiters;
 import io.idem.internal.observation.CallListener;
 import io.idem.internal.step.Step;
 import io.idem.internal.step.StepRunner;
 import io.idem.internal.work.Body;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -39,12 +38,10 @@ public record ReactiveEngine(Engine engine, StepRunner steps, Workers workers, S
                     CallListener.Span span = CallListener.startAllDetached(
                             engine.listeners, operation, context.getOrDefault(OBSERVATION, null));
                     AtomicReference<@Nullable Attempts> made = new AtomicReference<>();
-                    return workers.call(line, () -> {
-                                Attempts attempts = engine.attemptsAt(operation, preparation.get());
-                                made.set(attempts);
-                                return attempts;
+                    return answerOf(line, returnType, () -> {
+                                made.set(engine.attemptsAt(operation, preparation.get()));
+                                return Objects.requireNonNull(made.get());
                             })
-                            .flatMap(attempts -> new Tries(attempts, returnType, workers, shield).untilAnswered())
                             .doOnSuccess(answer -> Engine.end(span, made.get(), null))
                             .doOnError(failure -> Engine.end(span, made.get(), failure));
                 }),
@@ -67,11 +64,14 @@ public record ReactiveEngine(Engine engine, StepRunner steps, Workers workers, S
 
     /** The finisher's retry. It is no client's call, so no listener hears of it. */
     public Mono<Engine.Answer> finish(String operation, GuardedCall call, ReactiveReturnType returnType) {
-        return shielded(
-                        workers.call(null, () -> engine.attemptsAt(operation, call))
-                                .flatMap(attempts -> new Tries(attempts, returnType, workers, shield).untilAnswered()),
-                        true)
+        return shielded(answerOf(null, returnType, () -> engine.attemptsAt(operation, call)), true)
                 .contextWrite(Shield::withoutCaller);
+    }
+
+    private Mono<Engine.Answer> answerOf(
+            Workers.@Nullable Line line, ReactiveReturnType returnType, Supplier<Attempts> preparation) {
+        return workers.call(line, () -> new ReactiveAttempts(preparation.get(), returnType, workers, shield).begin())
+                .flatMap(answer -> answer);
     }
 
     private <T> Mono<T> shielded(Mono<T> work, boolean isCall) {
@@ -82,55 +82,5 @@ public record ReactiveEngine(Engine engine, StepRunner steps, Workers workers, S
                     ? answer
                     : workers.trail.runAsPartOf(answer.doOnCancel(outer::innerRunCancelled), outer);
         });
-    }
-
-    /** Each of its parts is subscribed to, and ends, on a thread that may block. */
-    private record Tries(Attempts attempts, ReactiveReturnType returnType, Workers workers, Shield shield) {
-
-        Mono<Engine.Answer> untilAnswered() {
-            return workers.run(null, attempts::refuseOwnRepeat)
-                    .then(
-                            attempts.patience.isZero()
-                                    ? tryOnce()
-                                    : Mono.using(attempts::joinLine, this::tryInLine, Waiters.Place::close))
-                    .flatMap(attempt -> workers.call(null, attempt::answer));
-        }
-
-        private Mono<Attempt> tryInLine(Waiters.Place place) {
-            return workers.call(null, () -> attempts.mayAwaitFront() && !place.tryFront())
-                    .flatMap(waits -> waits ? workers.run(Workers.Line.WAITING, place::awaitFront) : Mono.empty())
-                    .then(tryOnce())
-                    .expand(attempt -> workers.call(null, attempt::isWorthRepeating)
-                            .flatMap(worth ->
-                                    worth ? workers.call(Workers.Line.WAITING, place::pause) : Mono.just(false))
-                            .flatMap(again -> again ? tryOnce() : Mono.empty()))
-                    .last();
-        }
-
-        private Mono<Attempt> tryOnce() {
-            return tryAndRecover()
-                    .flatMap(attempt -> workers.call(null, () -> attempts.adoptsStoredFingerprint(attempt))
-                            .flatMap(other -> other ? tryAndRecover() : Mono.just(attempt)))
-                    .flatMap(attempt -> attempt.hasClearedTheWay() ? tryAndRecover() : Mono.just(attempt));
-        }
-
-        private Mono<Attempt> tryAndRecover() {
-            return next(null)
-                    .flatMap(first -> run(first)
-                            .onErrorResume(
-                                    first::hitUniqueIndex,
-                                    violation -> next(violation).flatMap(this::run)));
-        }
-
-        private Mono<Attempt> next(@Nullable Throwable violation) {
-            // A lock is waited for.
-            return workers.call(
-                    attempts.call().options().lock() == null ? null : Workers.Line.WAITING,
-                    () -> attempts.next(violation));
-        }
-
-        private Mono<Attempt> run(Attempt attempt) {
-            return new ReactiveAttempt(attempt, returnType, workers, shield).run();
-        }
     }
 }

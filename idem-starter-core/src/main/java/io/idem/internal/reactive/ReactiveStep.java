@@ -29,14 +29,13 @@ record ReactiveStep(StepRunner runner, Step step, Body body, Workers workers, Sh
 
     private Mono<StepRun> tryOnce(StepRun run) {
         ReactiveWork work = new ReactiveWork(run, null, ReactiveReturnType.MONO, workers, shield);
-        return Mono.deferContextual(context -> workers.call(null, () -> {
+        Mono<Void> worked = Mono.deferContextual(context -> workers.call(null, () -> {
                     // A step is a part of a method that has begun, so it is never dropped.
                     context.get(Shield.Shielded.class).begin();
                     return run.claim();
                 }))
-                .flatMap(claimed -> claimed ? work.around(body) : Mono.<Void>empty())
-                .materialize()
-                .flatMap(last -> workers.call(null, () -> end(run, last.getThrowable())))
+                .flatMap(claimed -> claimed ? work.around(body) : Mono.empty());
+        return workers.callAfter(worked, failure -> null, (none, failure) -> end(run, failure))
                 .contextWrite(context -> workers.withFrame(context, Frame.of(run, workers.frameIn(context))));
     }
 

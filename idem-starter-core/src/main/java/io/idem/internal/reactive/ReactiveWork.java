@@ -6,6 +6,7 @@ import io.idem.internal.work.Body;
 import io.idem.internal.work.WorkPhases;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -39,7 +40,15 @@ final class ReactiveWork {
 
     /** Subscribe in the run's frame. It ends on a thread that may block. */
     Mono<Void> around(Body body) {
-        return Mono.deferContextual(context -> around(body, Objects.requireNonNull(workers.frameIn(context))));
+        return around(body, () -> false);
+    }
+
+    /** @param mayStay says whether the phase after a work that has not failed can stay on the thread where that work has ended */
+    Mono<Void> around(Body body, BooleanSupplier mayStay) {
+        return Mono.deferContextual(context -> workers.callAfter(
+                shield.limit(work(body, Objects.requireNonNull(workers.frameIn(context)))),
+                failure -> failure == null && mayStay.getAsBoolean() ? null : Workers.Line.ENDING,
+                this::end));
     }
 
     /** What the work has given, once {@link #around} has completed. */
@@ -48,23 +57,26 @@ final class ReactiveWork {
         return result;
     }
 
-    private Mono<Void> around(Body body, Frame frame) {
+    private Mono<Optional<Object>> work(Body body, Frame frame) {
         Mono<Optional<Object>> work = phases.recoveryToAsk() instanceof ReactiveRecovery recovery
                 ? workers.trail
                         .runAsPartOf(recovery.find(), frame)
                         .switchIfEmpty(start(body, frame, Workers.Line.ENDING))
                 : start(body, frame, null);
-        return shield.limit(work.flatMap(value -> render(value.orElse(null)).thenReturn(value)))
-                .materialize()
-                .flatMap(last -> workers.call(Workers.Line.ENDING, () -> {
-                    if (last.getThrowable() != null) {
-                        phases.threw(last.getThrowable());
-                        throw last.getThrowable();
-                    }
-                    result = Objects.requireNonNull(last.get()).orElse(null);
-                    phases.returned(result);
-                    return null;
-                }));
+        RenderingCapture handlers = rendering;
+        return handlers == null
+                ? work
+                : work.flatMap(value -> handlers.render(value.orElse(null)).thenReturn(value));
+    }
+
+    private @Nullable Void end(@Nullable Optional<Object> value, @Nullable Throwable failure) throws Throwable {
+        if (failure != null) {
+            phases.threw(failure);
+            throw failure;
+        }
+        result = Objects.requireNonNull(value).orElse(null);
+        phases.returned(result);
+        return null;
     }
 
     private Mono<Optional<Object>> start(Body body, Frame frame, Workers.@Nullable Line line) {
@@ -82,9 +94,5 @@ final class ReactiveWork {
     private boolean mayActUnseen() {
         boolean threadBound = workers.calls.hasThreadBoundWatchers();
         return rendering == null ? threadBound : rendering.mayActUnseen(threadBound);
-    }
-
-    private Mono<Void> render(@Nullable Object value) {
-        return rendering == null ? Mono.empty() : rendering.render(value);
     }
 }

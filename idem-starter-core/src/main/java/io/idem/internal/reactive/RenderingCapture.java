@@ -16,4 +16,7 @@ public interface RenderingCapture extends Results.Capture {
      * @param usually the answer for any other reactive method of the application
      */
     boolean mayActUnseen(boolean usually);
+
+    /** Whether taking down the rendered response has to read a file. */
+    boolean readsFromDisk();
 }

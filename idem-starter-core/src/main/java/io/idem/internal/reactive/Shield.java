@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.SmartLifecycle;
@@ -95,32 +96,28 @@ public final class Shield implements SmartLifecycle {
                     ? work
                     : FollowedConnection.turnOf(own, held)
                             .then(Mono.defer(() -> cancelled.isDone() ? Mono.empty() : work));
-            inTurn.materialize()
-                    .contextWrite(Context.of(context).put(Shielded.class, own))
-                    .subscribe(last -> {
+            new End<T>(Context.of(context).put(Shielded.class, own), (value, failure) -> {
                         running.remove(own);
                         own.ended.complete(null);
-                        boolean dropped = last.getThrowable() instanceof Dropped;
+                        boolean dropped = failure instanceof Dropped;
                         if (dropped && !cancelled.isDone() && own.outer != null) {
                             // The request around the call then cancels this subscriber.
                             own.outer.dropped.complete(null);
                         }
-                        if (last.getThrowable() == null) {
-                            sink.success(last.get());
-                        } else if (!cancelled.isDone()) {
-                            sink.error(last.getThrowable());
-                        } else if (!dropped && !(last.getThrowable() instanceof IdempotencyException)) {
+                        if (failure == null || !cancelled.isDone()) {
+                            End.signal(sink, value, failure);
+                        } else if (!dropped && !(failure instanceof IdempotencyException)) {
                             LoggerFactory.getLogger(Shield.class)
-                                    .warn("A guarded call has failed after its caller had left", last.getThrowable());
+                                    .warn("A guarded call has failed after its caller had left", failure);
                         }
-                    });
+                    })
+                    .await(inTurn);
         });
     }
 
-    /** Inside shielded work: completes when nobody waits for it any more. */
-    public static Mono<Void> deserted() {
-        return Mono.deferContextual(
-                context -> Mono.fromFuture(context.get(Shielded.class).deserted.copy(), true));
+    /** Inside shielded work: cancels this part as soon as nobody waits for it, and ends as the other {@code Mono} does. */
+    public static Mono<Void> untilDeserted(Mono<Void> part, Supplier<Mono<Void>> otherwise) {
+        return Race.of(part, context -> context.get(Shielded.class).deserted, otherwise);
     }
 
     /**
@@ -128,15 +125,18 @@ public final class Shield implements SmartLifecycle {
      * that has left, as they would without idem, and no failure.
      */
     public static Mono<Void> untilDropped(Mono<Void> part) {
-        return Mono.deferContextual(context -> Mono.firstWithSignal(
-                Mono.fromFuture(context.get(Shielded.class).dropped.copy(), true), part));
+        return Race.of(part, context -> context.get(Shielded.class).dropped, Mono::empty);
     }
 
     /** Inside shielded work: cancels this part, and fails, when it has been deserted for too long. */
     public <T> Mono<T> limit(Mono<T> part) {
-        // Not a TimeoutException: that is checked, and its transaction would commit.
-        Mono<Void> alone = Mono.deferContextual(context -> context.hasKey(NO_CALLER) ? Mono.empty() : deserted());
-        return part.timeout(alone.then(Mono.delay(patience)), Mono.error(Unattended::new));
+        return Race.of(
+                part,
+                context -> context.hasKey(NO_CALLER)
+                        ? CompletableFuture.completedFuture(null)
+                        : context.get(Shielded.class).deserted,
+                // Not a TimeoutException: that is checked, and its transaction would commit.
+                () -> Mono.delay(patience).then(Mono.error(Unattended::new)));
     }
 
     /** For the finisher's retry. It has no caller who could leave, so its time is limited from the start. */

@@ -17,6 +17,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
@@ -42,6 +43,13 @@ public final class Workers {
     public interface Task<T> {
         @Nullable
         T take() throws Throwable;
+    }
+
+    /** A task that is given how a {@code Mono} has ended. */
+    @FunctionalInterface
+    interface Sequel<T, R> {
+        @Nullable
+        R take(@Nullable T value, @Nullable Throwable failure) throws Throwable;
     }
 
     private static final int THREADS = 64;
@@ -94,22 +102,34 @@ public final class Workers {
      * @param line null for the subscriber's own thread, where the task does not block or that thread may
      */
     public <T> Mono<T> call(@Nullable Line line, Task<T> task) {
+        return Mono.create(sink -> takeOn(line, task, sink));
+    }
+
+    /** Takes a task when the source has ended, with a failure or without. A subscriber that cancels before then stops both. */
+    <T, R> Mono<R> callAfter(Mono<T> source, Function<@Nullable Throwable, @Nullable Line> line, Sequel<T, R> sequel) {
         return Mono.create(sink -> {
-            TaskContext context = TaskContext.of(sink.contextView(), calls);
-            Runnable taking = () -> take(task, context, sink);
-            if (line == null) {
-                taking.run();
-                return;
-            }
-            try {
-                executorOf(line, context).execute(Schedulers.onSchedule(taking));
-            } catch (RejectedExecutionException full) {
-                sink.error(
-                        line == Line.WAITING
-                                ? new InFlight()
-                                : new StoreUnavailable(new TimeoutException("Too many calls wait for the store")));
-            }
+            End<T> end = new End<>(
+                    sink.contextView(),
+                    (value, failure) -> takeOn(line.apply(failure), () -> sequel.take(value, failure), sink));
+            sink.onCancel(end);
+            end.await(source);
         });
+    }
+
+    private <T> void takeOn(@Nullable Line line, Task<T> task, MonoSink<T> sink) {
+        TaskContext context = TaskContext.of(sink.contextView(), calls);
+        if (line == null) {
+            take(task, context, sink);
+            return;
+        }
+        try {
+            executorOf(line, context).execute(Schedulers.onSchedule(() -> take(task, context, sink)));
+        } catch (RejectedExecutionException full) {
+            sink.error(
+                    line == Line.WAITING
+                            ? new InFlight()
+                            : new StoreUnavailable(new TimeoutException("Too many calls wait for the store")));
+        }
     }
 
     public Mono<Void> run(@Nullable Line line, Runnable task) {
@@ -147,11 +167,7 @@ public final class Workers {
         } finally {
             current.set(before);
         }
-        if (failure != null) {
-            sink.error(failure);
-        } else {
-            sink.success(value.get());
-        }
+        End.signal(sink, value.get(), failure);
     }
 
     /** For a store, during a task: the driver's connection in the open transaction on that factory. */

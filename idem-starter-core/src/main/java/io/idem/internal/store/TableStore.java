@@ -5,10 +5,12 @@ import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.Label;
 import io.idem.spi.SearchableStore;
+import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import io.idem.spi.TransactionalStore;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** idem's own table. It signs tokens in place of storing them, and may stand behind a routing data source. */
@@ -51,6 +53,16 @@ public interface TableStore extends TransactionalStore, SearchableStore {
 
     /** Writes the record for a reservation. A claimed one gets the claim's lease. */
     void insertReserved(Claim claim, StoredRecord.State state, @Nullable Bytes result);
+
+    /**
+     * Writes the done record for a reservation in one round trip with the transaction's commit. Returns false, and does
+     * nothing, if this transaction does not allow that.
+     *
+     * @param whenRefused is called during the commit if the database refuses the record. The commit then rolls back, and throws
+     */
+    default boolean insertWithCommit(Claim claim, @Nullable Bytes result, Consumer<StoreException> whenRefused) {
+        return false;
+    }
 
     /** The time in the one database that all nodes agree on. */
     Instant now();

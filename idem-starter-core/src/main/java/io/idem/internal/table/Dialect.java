@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -51,14 +52,34 @@ public abstract class Dialect {
             }
             return new Met(row, marks);
         }
+
+        /** The mark, unless that has expired. */
+        Optional<StoredRecord> mark() {
+            return Objects.requireNonNull(marks).stream()
+                    .filter(mark -> !mark.isExpired())
+                    .findFirst();
+        }
     }
 
     /**
-     * Like {@link #insertOrRead}, and looks for the mark too where that can be done on the way.
+     * Like {@link #insertOrRead}, in the application's transaction. It also looks for the mark, where the database can do
+     * that in the same round trip.
      *
      * @param first whether the session's transaction has done nothing yet
      */
     public Met insertOrRead(Session session, Claim claim, Bytes markId, boolean first) throws SQLException {
+        return withoutLook(session, claim);
+    }
+
+    /**
+     * Like {@link #insertOrRead}, for a claim that commits by itself. It also looks for the mark, where the database can
+     * commit and then look in the same round trip.
+     */
+    public Met commitThenLook(Session session, Claim claim, Bytes markId) throws SQLException {
+        return withoutLook(session, claim);
+    }
+
+    protected final Met withoutLook(Session session, Claim claim) throws SQLException {
         return new Met(insertOrRead(session, claim).orElse(null), null);
     }
 

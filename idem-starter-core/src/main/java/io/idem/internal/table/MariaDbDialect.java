@@ -5,7 +5,6 @@ import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -15,11 +14,13 @@ public final class MariaDbDialect extends InnoDbDialect {
 
     private static final int LOCK_WAIT_TIMEOUT = 1205;
 
+    /** Spelled out, because the server's {@code completion_type} changes what a bare COMMIT does. */
+    private static final String COMMIT = "COMMIT AND NO CHAIN NO RELEASE";
+
     private final String withoutWaiting;
     private final String withoutSnapshot;
     private final String claim;
-    private final String claimWithMark;
-    private final String claimWithMarkAfterBegin;
+    private final String claimThenLook;
     private final String lookAndInsert;
     private final String lookAndInsertAfterBegin;
 
@@ -34,35 +35,40 @@ public final class MariaDbDialect extends InnoDbDialect {
                 + (hasSnapshotIsolation ? ", innodb_snapshot_isolation=OFF" : "") + " FOR ";
         // The handler keeps a busy row from being an error, which MariaDB's driver would log. Not RETURNING: under
         // a handler the server leaves its result set unfinished, and the driver waits for ever.
-        String block = "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR " + LOCK_WAIT_TIMEOUT + " BEGIN END; %s"
-                + withoutWaiting + upsert + "; " + withoutSnapshot + sql.select + " FOR UPDATE; END";
-        claim = block.formatted("");
-        // The commit ends a transaction that has done nothing but this read, so the method gets a snapshot of its own.
-        claimWithMark = block.formatted("IF NOT @@in_transaction THEN SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
-                + sql.select + "; COMMIT AND NO CHAIN NO RELEASE; END IF; ");
-        claimWithMarkAfterBegin = block.formatted(sql.select + "; COMMIT AND CHAIN NO RELEASE; ");
+        claim = "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR %d BEGIN END; %s; %s FOR UPDATE; END"
+                .formatted(LOCK_WAIT_TIMEOUT, withoutWaiting + upsert, withoutSnapshot + sql.select);
 
-        String quick = "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR %d, %d BEGIN END; "
+        String start = "BEGIN NOT ATOMIC DECLARE %%s HANDLER FOR %d, %d BEGIN END; "
                 .formatted(LOCK_WAIT_TIMEOUT, DUPLICATE_KEY);
-        String look = sql.select.replace("id = ?", "id IN (?, ?)") + "; IF FOUND_ROWS() > 0 THEN %1$s; ELSE %1$s; "
-                + withoutWaiting + sql.insert + "; SELECT NULL, " + sql.now + "; END IF; ";
-        lookAndInsert = quick + "IF NOT @@in_transaction THEN SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
-                + look.formatted("COMMIT AND NO CHAIN NO RELEASE") + "END IF; END";
-        lookAndInsertAfterBegin = quick + look.formatted("COMMIT AND CHAIN NO RELEASE") + "END";
+        String insert = withoutWaiting + sql.insert + "; ";
+        String readCommitted = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; ";
+        String selectBoth = sql.select.replace("id = ?", "id IN (?, ?)") + "; ";
+        claimThenLook = start.formatted("CONTINUE") + insert + COMMIT + "; " + readCommitted + selectBoth + "END";
+
+        // The commit ends a transaction that has done nothing but look, so the method gets a snapshot of its own.
+        String look = selectBoth + "IF FOUND_ROWS() > 0 THEN %1$s; ELSE %1$s; " + insert + "SELECT NULL, " + sql.now
+                + "; END IF; ";
+        lookAndInsert = start.formatted("EXIT") + "IF NOT @@in_transaction THEN " + readCommitted
+                + look.formatted(COMMIT) + "END IF; END";
+        lookAndInsertAfterBegin = start.formatted("EXIT") + look.formatted("COMMIT AND CHAIN NO RELEASE") + "END";
+    }
+
+    @Override
+    public Met commitThenLook(Session session, Claim bid, Bytes markId) throws SQLException {
+        List<Object> parameters = Statements.newRow(bid);
+        parameters.addAll(List.of(bid.id(), markId));
+        return Met.among(session.query(claimThenLook, parameters, this::record), markId);
     }
 
     @Override
     public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
-        if (!first) {
-            return super.insertOrRead(session, bid, markId, false);
-        }
-        Optional<Met> met = lookAndInsert(session, bid, markId);
-        return met.isPresent() ? met.get() : lockOrInsert(session, bid, markId);
+        Optional<Met> met = first ? lookAndInsert(session, bid, markId) : Optional.empty();
+        return met.isPresent() ? met.get() : withoutLook(session, bid);
     }
 
-    /** Serves the two usual cases, a new key and a finished call. It is empty for any other. */
+    /** Serves the two usual cases, which are a new key and a finished call. It is empty for any other case. */
     private Optional<Met> lookAndInsert(Session session, Claim bid, Bytes markId) throws SQLException {
-        boolean isBegun = session.joined() && session.beginsByCommand();
+        boolean isBegun = session.beginsByCommand();
         if (isBegun && !readsCommitted(session)) {
             return Optional.empty();
         }
@@ -75,22 +81,6 @@ public final class MariaDbDialect extends InnoDbDialect {
         return !rows.isEmpty() && rows.get(0) instanceof Instant now
                 ? Optional.of(inserted(bid, now))
                 : answerAmong(rows.stream().map(StoredRecord.class::cast).toList(), bid);
-    }
-
-    private Met lockOrInsert(Session session, Claim bid, Bytes markId) throws SQLException {
-        List<Object> parameters = Statements.newRow(bid);
-        parameters.add(0, markId);
-        parameters.add(bid.id());
-        String statement = session.joined() && session.beginsByCommand() ? claimWithMarkAfterBegin : claimWithMark;
-        List<List<StoredRecord>> results = session.queryLast(2, statement, parameters, this::record);
-        List<StoredRecord> rows = new ArrayList<>(2);
-        results.forEach(rows::addAll);
-        Met met = Met.among(rows, markId);
-        StoredRecord row = met.row();
-        boolean hasLooked = results.size() == 2 || session.beginsByCommand();
-        return row != null
-                ? new Met(row, hasLooked ? met.marks() : null)
-                : new Met(readCommitted(session, bid.id()).orElse(null), null);
     }
 
     @Override

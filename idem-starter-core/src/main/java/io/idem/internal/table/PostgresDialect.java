@@ -1,5 +1,6 @@
 package io.idem.internal.table;
 
+import io.idem.internal.rules.DatabaseFailures;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoredRecord;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.CollectionUtils;
 
 /**
  * An insert would wait for another transaction's uncommitted row, so whoever writes a row first tries an advisory lock
@@ -30,6 +32,7 @@ public final class PostgresDialect extends Dialect {
 
     private final Guarded claim;
     private final Guarded claimWithMark;
+    private final String claimThenLook;
     private final Guarded replace;
     private final Guarded hold;
     private final String replaceByRowLock;
@@ -52,6 +55,7 @@ public final class PostgresDialect extends Dialect {
                 "",
                 claim.alone() + " UNION ALL " + sql.select
                         + " AND NOT EXISTS (SELECT FROM found WHERE expires_at > read_at)");
+        claimThenLook = claim.alone() + "; COMMIT; " + sql.select;
         serializable = probe.isolation() == Connection.TRANSACTION_SERIALIZABLE;
         // FOR UPDATE is what a fence's FOR KEY SHARE conflicts with. A bare UPDATE, such as a renewal, passes it.
         replace = Guarded.of("", replaceIf("pg_try_advisory_xact_lock(?)"));
@@ -102,6 +106,31 @@ public final class PostgresDialect extends Dialect {
         List<Object> parameters = claimParameters(bid);
         parameters.add(markId);
         return Met.among(run(session, claimWithMark, parameters, this::record), markId);
+    }
+
+    @Override
+    public Met commitThenLook(Session session, Claim bid, Bytes markId) throws SQLException {
+        if (!session.sendsStatementsTogether()) {
+            return withoutLook(session, bid);
+        }
+        List<Object> parameters = claimParameters(bid);
+        parameters.add(markId);
+        // Without a BEGIN, the server would log a warning for each COMMIT.
+        String statements = session.autoCommit() ? "BEGIN; " + claimThenLook : claimThenLook;
+        try {
+            List<List<StoredRecord>> results = session.queryLast(2, statements, parameters, this::record);
+            return new Met(CollectionUtils.firstElement(results.get(0)), results.get(1));
+        } catch (SQLException e) {
+            if (DatabaseFailures.isCutOff(e)) {
+                throw e;
+            }
+            session.execute("ROLLBACK");
+            if (!SERIALIZATION_FAILURE.equals(e.getSQLState())) {
+                throw e;
+            }
+            // The claim may have committed before the look failed. A second claim then finds its own row.
+            return withoutLook(session, bid);
+        }
     }
 
     private static List<Object> claimParameters(Claim bid) {

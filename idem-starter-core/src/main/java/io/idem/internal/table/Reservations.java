@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Writes a record once, on PostgreSQL. Every claim of every release tries the id's advisory lock before it inserts, so
  * that lock alone keeps them out. The row follows when the method has ended, and its primary key has the last word.
  */
-final class Reservations {
+public final class Reservations {
 
     /**
      * The first statement's answer.
@@ -28,6 +28,7 @@ final class Reservations {
     private final String lockAndRead;
     private final String insertRunning;
     private final String insertDone;
+    private final String insertDoneAndCommit;
 
     Reservations(Dialect dialect) {
         this.dialect = dialect;
@@ -44,6 +45,7 @@ final class Reservations {
         // The record is as old as its transaction, which was begun for it.
         insertRunning = sql.insert.replace(sql.now + ", ", "transaction_timestamp(), ");
         insertDone = insertRunning.replace("'running'", "'done'");
+        insertDoneAndCommit = insertDone + "; COMMIT";
     }
 
     /** A database that could refuse a label's text must do so before the method runs, and not after. */
@@ -81,12 +83,24 @@ final class Reservations {
     }
 
     int insert(Session session, Claim claim, StoredRecord.State state, @Nullable Bytes result) throws SQLException {
-        // A done row has its result where a running one has its note, and stays for its retention alone.
-        Claim ended = claim.lapsed().withDueAfter(null);
         return switch (state) {
             case CLAIMED -> session.update(insertRunning, Statements.newRow(claim));
-            case RESULT_TO_FOLLOW -> session.update(insertDone, Statements.newRow(ended.withNote(Bytes.EMPTY)));
-            case DONE -> session.update(insertDone, Statements.newRow(ended.withNote(result)));
+            case RESULT_TO_FOLLOW -> insertDone(session, claim, Bytes.EMPTY);
+            case DONE -> insertDone(session, claim, result);
         };
+    }
+
+    public int insertDone(Session session, Claim claim, @Nullable Bytes result) throws SQLException {
+        return session.update(insertDone, doneRow(claim, result));
+    }
+
+    /** If the insert fails, the server skips the commit. */
+    public void insertDoneAndCommit(Session session, Claim claim, @Nullable Bytes result) throws SQLException {
+        session.update(insertDoneAndCommit, doneRow(claim, result));
+    }
+
+    /** A done row has its result where a running row has its note, and stays for its retention alone. */
+    private static List<Object> doneRow(Claim claim, @Nullable Bytes result) {
+        return Statements.newRow(claim.lapsed().withDueAfter(null).withNote(result));
     }
 }

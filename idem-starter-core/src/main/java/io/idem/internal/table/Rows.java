@@ -5,15 +5,16 @@ import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
+import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.CollectionUtils;
 
 /** The store's steps as statements, in the application's transaction or apart from it. */
 public class Rows implements IdempotencyStore {
@@ -41,8 +42,37 @@ public class Rows implements IdempotencyStore {
                 resultOf(session, claim, dialect.insertOrRead(session, claim).orElse(null)));
     }
 
-    /** Looks for the mark in {@code beside} if this session must not. */
-    public final ClaimResult claim(Claim claim, Bytes markId, boolean first, IdempotencyStore beside) {
+    /**
+     * Commits the claim, and only then looks for the mark. A transactional try with the same key commits its mark, and only
+     * then looks for such a claim. So however the two tries overlap, at least one of them sees the other.
+     */
+    final ClaimResult claimThenLook(Claim claim, Bytes markId) {
+        record Claimed(ClaimResult result, Dialect.Met met) {}
+        Claimed claimed = run(session -> {
+            Dialect.Met met = dialect.commitThenLook(session, claim, markId);
+            return new Claimed(resultOf(session, claim, met.row()), met);
+        });
+        if (!(claimed.result() instanceof ClaimResult.Won won)) {
+            return claimed.result();
+        }
+        // A claim that has replaced an expired row has done so after the dialect's look.
+        Dialect.Met met = claimed.met();
+        boolean hasLooked =
+                met.marks() != null && !Objects.requireNonNull(met.row()).isExpired();
+        return new ClaimResult.Won(won.at(), (hasLooked ? met.mark() : lookAfterClaim(markId)).orElse(null));
+    }
+
+    private Optional<StoredRecord> lookAfterClaim(Bytes markId) {
+        try {
+            return find(markId);
+        } catch (StoreException e) {
+            // The claim has committed, so its owner must hear that there is something to give back.
+            throw StoreException.unanswered("The claim is written, but the look for its mark has failed", e);
+        }
+    }
+
+    /** Claims in the application's transaction. It looks for the mark in {@code beside} if that transaction must not read. */
+    final ClaimResult claimInTransaction(Claim claim, Bytes markId, boolean first, IdempotencyStore beside) {
         return run(session -> {
             Dialect.Met met = dialect.insertOrRead(session, claim, markId, first);
             ClaimResult result = resultOf(session, claim, met.row());
@@ -50,12 +80,11 @@ public class Rows implements IdempotencyStore {
                 return result;
             }
             Optional<StoredRecord> mark = met.marks() != null
-                    ? Optional.ofNullable(CollectionUtils.firstElement(met.marks()))
-                    : !session.joined() || dialect.mayReadInTransaction()
-                            ? dialect.read(session, markId)
+                    ? met.mark()
+                    : dialect.mayReadInTransaction()
+                            ? dialect.read(session, markId).filter(found -> !found.isExpired())
                             : beside.find(markId);
-            return new ClaimResult.Won(
-                    won.at(), mark.filter(found -> !found.isExpired()).orElse(null));
+            return new ClaimResult.Won(won.at(), mark.orElse(null));
         });
     }
 

@@ -49,7 +49,7 @@ public abstract class Table extends Rows implements TableStore {
 
     @Override
     public ClaimResult claim(Claim claim, Bytes markId) {
-        return claim(claim, markId, true, beside);
+        return claimThenLook(claim, markId);
     }
 
     @Override
@@ -69,7 +69,7 @@ public abstract class Table extends Rows implements TableStore {
         joined.run(session -> reservations().insert(session, claim, state, result));
     }
 
-    private Reservations reservations() {
+    protected final Reservations reservations() {
         return Objects.requireNonNull(dialect.reservations());
     }
 
@@ -227,8 +227,8 @@ public abstract class Table extends Rows implements TableStore {
             }
             Placeholders placeholders = first ? null : dialect.placeholders();
             return placeholders == null
-                    ? claim(claim, markId, first, beside)
-                    : placeholders.before(claim, this, beside, () -> claim(claim, markId, false, beside));
+                    ? claimInTransaction(claim, markId, first, beside)
+                    : placeholders.before(claim, this, beside, () -> claimInTransaction(claim, markId, false, beside));
         }
 
         @Override

@@ -1,6 +1,5 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.rules.Trace;
 import io.idem.internal.work.Body;
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -51,12 +50,13 @@ final class WatchedConnection extends WatchedObject {
                         : standInOr(metadata, WatchedMetadata.around(metadata, session, proxy), method.getReturnType());
             }
             case "commit" -> {
-                return session.commit(call, Trace::ofFailedCommit);
+                return session.commit(call);
             }
             case "setAutoCommit" -> {
-                return Boolean.TRUE.equals(arguments[0]) ? session.commit(call, Trace::ofFailedCommit) : call.run();
+                return Boolean.TRUE.equals(arguments[0]) ? session.commit(call) : call.run();
             }
             case "setSavepoint" -> {
+                session.heldBack.send();
                 Object savepoint = call.run();
                 pending.savepointSet(savepoint);
                 return savepoint;
@@ -64,12 +64,15 @@ final class WatchedConnection extends WatchedObject {
             case "releaseSavepoint" -> pending.savepointReleased(arguments[0]);
             case "rollback" -> {
                 if (arguments.length == 0) {
-                    pending.beforeRollback();
+                    session.beforeRollback();
                 } else {
                     pending.beforeRollbackTo(arguments[0]);
                 }
             }
-            case "close" -> pending.beforeClose();
+            case "close" -> {
+                session.heldBack.endTransaction();
+                pending.beforeClose();
+            }
             default -> {}
         }
         return call.run();

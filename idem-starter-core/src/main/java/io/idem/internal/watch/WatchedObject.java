@@ -1,5 +1,6 @@
 package io.idem.internal.watch;
 
+import io.idem.internal.transaction.CommitHook;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -46,8 +47,13 @@ abstract class WatchedObject implements Forwarding.Watcher {
         return switch (method.getName()) {
             case "equals" -> proxy == arguments[0];
             case "isWrapperFor" ->
-                arguments[0] == Forwarding.Watched.class || Boolean.TRUE.equals(forward(method, arguments));
-            case "unwrap" -> reached(forward(method, arguments), (Class<?>) arguments[0], proxy);
+                arguments[0] == Forwarding.Watched.class
+                        || arguments[0] == CommitHook.class
+                        || Boolean.TRUE.equals(forward(method, arguments));
+            case "unwrap" ->
+                arguments[0] == CommitHook.class
+                        ? session.heldBack
+                        : reached(forward(method, arguments), (Class<?>) arguments[0], proxy);
             default -> watch(proxy, method, arguments);
         };
     }

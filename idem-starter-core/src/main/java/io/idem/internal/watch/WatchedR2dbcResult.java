@@ -16,6 +16,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Signal;
 
 /** A driver reports a statement's failure only to whoever reads its result. One that nobody reads stays unknown. */
 record WatchedR2dbcResult(Result target, Outcome outcome) implements Result {
@@ -40,8 +41,13 @@ record WatchedR2dbcResult(Result target, Outcome outcome) implements Result {
             }
         }
 
-        void answered() {
-            end(Trace.STANDS);
+        void signalled(Signal<?> signal) {
+            Throwable failure = signal.getThrowable();
+            if (failure != null) {
+                failed(failure);
+            } else {
+                end(Trace.STANDS);
+            }
         }
 
         void failed(Throwable failure) {
@@ -91,12 +97,6 @@ record WatchedR2dbcResult(Result target, Outcome outcome) implements Result {
     }
 
     private <T> Flux<T> watch(Publisher<T> reading) {
-        return outcome.trail()
-                .runAsPartOf(
-                        Flux.from(reading)
-                                .doOnNext(any -> outcome.answered())
-                                .doOnComplete(outcome::answered)
-                                .doOnError(outcome::failed),
-                        outcome.frame());
+        return outcome.trail().runAsPartOf(Flux.from(reading).doOnEach(outcome::signalled), outcome.frame());
     }
 }

@@ -6,6 +6,7 @@ import io.idem.internal.rules.Trace;
 import io.idem.internal.sql.Sql;
 import io.idem.internal.sql.Vendor;
 import io.idem.internal.work.Body;
+import io.idem.spi.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.function.Function;
@@ -20,6 +21,7 @@ final class WatchedSession {
 
     final Statements statements;
     final PendingWrites pending;
+    final HeldBackWrite heldBack;
 
     private final Connection connection;
     private final JdbcCatalog catalog;
@@ -31,6 +33,7 @@ final class WatchedSession {
         this.connection = connection;
         this.statements = statements;
         this.catalog = new JdbcCatalog(connection, statements);
+        this.heldBack = new HeldBackWrite(connection);
         this.pending = new PendingWrites(new CommitProbe(connection));
     }
 
@@ -68,6 +71,7 @@ final class WatchedSession {
     /** @param reportsNoRow is asked of the execution's result, for a plain update or delete */
     @Nullable
     Object run(Sql sql, Body execution, Predicate<@Nullable Object> reportsNoRow) throws Throwable {
+        heldBack.send();
         EffectFrame frame = countingFrame();
         String function = frame != null && Statements.dependsOnFunctions(sql) ? catalog.writingFunctionIn(sql) : null;
         Effect.Name name = Statements.nameOfWrite(sql, function);
@@ -91,6 +95,7 @@ final class WatchedSession {
         try {
             return execution.run();
         } catch (SQLException e) {
+            heldBack.noteFailedStatement();
             statements.failed(e);
             catalog.forgetCallsOf(sql);
             throw e;
@@ -131,6 +136,7 @@ final class WatchedSession {
 
     /** The call is about to get or use something of the driver's, with which it can write and commit out of sight. */
     void handOut(String what) throws SQLException {
+        heldBack.send();
         if (writeUnseen(what) && !connection.getAutoCommit()) {
             beforeCommit();
             pending.mayCommitUnseen();
@@ -162,13 +168,28 @@ final class WatchedSession {
         }
     }
 
+    /** For a method of the connection that commits. */
     @Nullable
-    Object commit(Body commit, Function<SQLException, Trace> traceOfFailure) throws Throwable {
+    Object commit(Body driversCommit) throws Throwable {
+        return commit(
+                () -> {
+                    heldBack.sendAndCommit();
+                    return driversCommit.run();
+                },
+                Trace::ofFailedCommit);
+    }
+
+    void beforeRollback() {
+        heldBack.endTransaction();
+        pending.beforeRollback();
+    }
+
+    private @Nullable Object commit(Body commit, Function<SQLException, Trace> traceOfFailure) throws Throwable {
         beforeCommit();
         try {
             pending.beginAll();
         } catch (RuntimeException notMarked) {
-            pending.beforeRollback();
+            beforeRollback();
             connection.rollback();
             throw notMarked;
         }
@@ -182,6 +203,9 @@ final class WatchedSession {
             }
             pending.endAll(traceOfFailure.apply(e));
             throw e;
+        } catch (StoreException recordRefused) {
+            pending.endAll(Trace.NOTHING);
+            throw recordRefused;
         } finally {
             if (mayHaveDefinedFunction) {
                 mayHaveDefinedFunction = false;

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpCookie;
 import org.springframework.http.HttpHeaders;
+import org.springframework.web.reactive.function.server.ServerRequest;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -88,11 +89,9 @@ record ExchangeRequest(
                         }));
     }
 
+    /** Through {@code ServerRequest}, because Spring 6 and Spring 7 differ in {@code HttpHeaders.get}. */
     static List<String> valuesOf(ServerWebExchange exchange, String header) {
-        return exchange.getRequest().getHeaders().headerSet().stream()
-                .filter(each -> each.getKey().equalsIgnoreCase(header))
-                .flatMap(each -> each.getValue().stream())
-                .toList();
+        return ServerRequest.create(exchange, List.of()).headers().header(header);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.idem.internal.webflux;
 
+import io.idem.IdempotencyException;
 import io.idem.IdempotencyException.ResultNotKept;
 import io.idem.internal.aop.Guard;
 import io.idem.internal.aop.HttpCall;
@@ -83,8 +84,7 @@ final class GuardedExchange implements HttpCall {
                 .onErrorResume(this::answerFailure)
                 .onErrorResume(escaped -> settle(false).then(Mono.error(escaped)))
                 .then(settle(true))
-                .then(Mono.firstWithSignal(
-                        Shield.deserted(), Mono.defer(() -> exchange.held().send(exchange.before))));
+                .then(Shield.untilDeserted(Mono.defer(() -> exchange.held().send(exchange.before)), Mono::empty));
         return shield.around(answered.doFinally(signal -> exchange.close().subscribe()), false)
                 .onErrorResume(
                         escaped -> dispatch.isUnhandledRefusal(exchange, handler, escaped),
@@ -95,22 +95,23 @@ final class GuardedExchange implements HttpCall {
     private Mono<Void> receive() {
         KeptRequest request = exchange.request;
         Mono<Void> body = guard.fingerprintsRequest() || (guard.takesClientKey() && request.mayHaveFields())
-                ? Mono.firstWithSignal(
-                        request.keep(exchange),
-                        Shield.deserted().then(Mono.error(() -> new ServerWebInputException("The client has left"))))
+                ? Shield.untilDeserted(
+                        request.keep(exchange), () -> Mono.error(new ServerWebInputException("The client has left")))
                 : Mono.empty();
-        return body.then(Mono.defer(() -> !guard.takesClientKey()
-                ? Mono.empty()
-                : workers()
-                        .run(
-                                request.mayHaveFields() && request.body().size() > Spool.ALWAYS_IN_MEMORY
-                                        ? Workers.Line.STARTING
-                                        : null,
-                                () -> key = Forms.clientKey(
-                                        ExchangeRequest.valuesOf(exchange, terms.header()),
-                                        request.contentType(),
-                                        request::parameters,
-                                        request.query()))));
+        return guard.takesClientKey() ? body.then(Mono.defer(this::readKey)) : body;
+    }
+
+    /** A key may be a field of a large form, whose body is then read from a file. */
+    private Mono<Void> readKey() {
+        KeptRequest request = exchange.request;
+        Runnable reading = () -> key = Forms.clientKey(
+                ExchangeRequest.valuesOf(exchange, terms.header()),
+                request.contentType(),
+                request::parameters,
+                request.query());
+        return request.mayHaveFields() && request.body().size() > Spool.ALWAYS_IN_MEMORY
+                ? workers().run(Workers.Line.STARTING, reading)
+                : Mono.fromRunnable(reading);
     }
 
     private Mono<Void> handle() {
@@ -243,14 +244,17 @@ final class GuardedExchange implements HttpCall {
     private Mono<Void> settle(boolean answered) {
         return Mono.defer(() -> {
             WebFluxCall current = call;
-            return current == null
-                    ? Mono.empty()
-                    : workers()
-                            .run(
-                                    current.state.awaitsFinalOutcome() ? Workers.Line.ENDING : null,
-                                    () -> current.state.end(answered))
-                            .then(Mono.defer(() -> Mono.justOrEmpty(current.state.refusalInPlaceOfAnswer()))
-                                    .flatMap(Mono::error));
+            if (current == null) {
+                return Mono.empty();
+            }
+            return workers().call(current.state.awaitsFinalOutcome() ? Workers.Line.ENDING : null, () -> {
+                current.state.end(answered);
+                IdempotencyException refusal = current.state.refusalInPlaceOfAnswer();
+                if (refusal != null) {
+                    throw refusal;
+                }
+                return null;
+            });
         });
     }
 

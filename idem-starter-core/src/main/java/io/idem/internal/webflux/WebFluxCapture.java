@@ -4,6 +4,7 @@ import io.idem.internal.codec.Futures;
 import io.idem.internal.http.Closing;
 import io.idem.internal.http.Rendering;
 import io.idem.internal.http.ResponseCapture;
+import io.idem.internal.http.Spool;
 import io.idem.internal.http.StoredResponse;
 import io.idem.internal.reactive.RenderingCapture;
 import io.idem.internal.rules.Ending;
@@ -83,6 +84,11 @@ final class WebFluxCapture extends ResponseCapture implements RenderingCapture {
         // Spring answers a plain method's exception before idem sees the exception.
         return call.kind == GuardedExchange.Kind.PLAIN_METHOD
                 || (call.kind != GuardedExchange.Kind.FORWARDED && usually);
+    }
+
+    @Override
+    public boolean readsFromDisk() {
+        return exchange.held().body.size() > Spool.ALWAYS_IN_MEMORY;
     }
 
     @Override

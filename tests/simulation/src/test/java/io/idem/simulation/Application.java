@@ -152,7 +152,7 @@ final class Application implements Finishable {
     }
 
     private String order(String card, Finishing finishing) throws Throwable {
-        Guarding guarding = world.scenario.guarding();
+        Guarding guarding = world.guarding;
         Clients clients = new Clients(world, node, card);
         Body method = () -> {
             try {

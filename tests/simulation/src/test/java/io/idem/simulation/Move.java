@@ -14,6 +14,9 @@ sealed interface Move {
     /** An operator refunds all that the call has charged, and frees it. */
     record RefundAndFree() implements Move {}
 
+    /** An operator lets a retry go on, if the call has charged and booked nothing. */
+    record Resume() implements Move {}
+
     /** An operator holds the call and refunds all that it has charged. Freeing it is left to a later move. */
     record HoldAndRefund() implements Move {}
 
@@ -22,6 +25,9 @@ sealed interface Move {
 
     /** A node's finisher looks for due calls, and retries one. */
     record Finish(Map<Integer, Fault> faults) implements Move {}
+
+    /** Later requests reach the guarded method in this way, as when a service has several callers. */
+    record SwitchTo(Guarding guarding) implements Move {}
 
     /** One of the paused nodes goes on. */
     record Wake(int which) implements Move {}

@@ -3,7 +3,9 @@ package io.idem.simulation;
 import io.idem.internal.effect.CallStack;
 import io.idem.internal.effect.Frame;
 import io.idem.internal.store.StoreViews;
+import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
+import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
 import io.idem.spi.StoreException;
 import java.lang.reflect.Method;
@@ -131,16 +133,35 @@ final class Node {
             if (!ROUND_TRIPS.contains(method.getName())) {
                 return call.get();
             }
-            return at(world.isLogged() ? describe(storeName, view, method, arguments) : "", call, applied -> {
+            String what = world.isLogged() ? describe(storeName, view, method, arguments) : "";
+            if (view instanceof Table table && method.getName().equals("claim") && arguments.length == 2) {
+                return claimThenLook(what, table, (Claim) arguments[0], (Bytes) arguments[1]);
+            }
+            return at(what, call, applied -> {
                 if (view instanceof TableInTransaction || method.getName().matches("reserve|insertReserved")) {
                     // A statement that fails like this takes its connection, and so its transaction, with it.
                     TransactionManager.current(world.database).transaction.rollBack();
                 }
-                return applied
-                        ? StoreException.unanswered("No reply", new Clients.Failure())
-                        : StoreException.notApplied("Refused", null);
+                return storeFailure(applied);
             });
         });
+    }
+
+    /** A leased claim and its look for a mark are two points, because a server can stall between two statements. */
+    private ClaimResult claimThenLook(String what, Table table, Claim claim, Bytes markId) {
+        ClaimResult result = at(what, () -> table.claim(claim), Node::storeFailure);
+        return result instanceof ClaimResult.Won
+                ? at(
+                        "table looks for a mark",
+                        () -> Table.withMark(result, table, markId),
+                        applied -> storeFailure(true))
+                : result;
+    }
+
+    private static StoreException storeFailure(boolean applied) {
+        return applied
+                ? StoreException.unanswered("No reply", new Clients.Failure())
+                : StoreException.notApplied("Refused", null);
     }
 
     private static String describe(String store, Object view, Method method, Object[] arguments) {

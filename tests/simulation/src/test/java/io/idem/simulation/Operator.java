@@ -83,6 +83,13 @@ record Operator(World world, IdempotencyRecords records) {
         }
     }
 
+    void resumeIfUntouched() {
+        if (world.provider.entries.isEmpty() && world.database.bookings.isEmpty()) {
+            records.find(Application.OPERATION, Application.KEY, null)
+                    .ifPresent(call -> report("resumes", records.resume(call)));
+        }
+    }
+
     void freeIfHeld() {
         records.find(Application.OPERATION, Application.KEY, null)
                 .filter(call -> call.state() == State.HELD)

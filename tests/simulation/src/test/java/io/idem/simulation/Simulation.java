@@ -107,10 +107,14 @@ final class Simulation {
             world.operate(Operator::finishNow, hurry.faults());
         } else if (move instanceof Move.RefundAndFree) {
             world.whenNoNodeIsPaused(Operator::refundAndFree);
+        } else if (move instanceof Move.Resume) {
+            world.whenNoNodeIsPaused(Operator::resumeIfUntouched);
         } else if (move instanceof Move.HoldAndRefund) {
             world.whenNoNodeIsPaused(Operator::holdAndRefund);
         } else if (move instanceof Move.Finish finish) {
             world.finish(finish.faults());
+        } else if (move instanceof Move.SwitchTo other) {
+            world.guarding = other.guarding();
         } else if (move instanceof Move.Wake wake) {
             List<Node> paused = world.paused();
             if (!paused.isEmpty()) {

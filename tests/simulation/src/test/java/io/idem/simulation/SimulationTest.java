@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** See the README beside this module's {@code pom.xml}. */
 class SimulationTest {
@@ -109,6 +110,50 @@ class SimulationTest {
                             Move.Plain.RESTOCK,
                             new Move.Wake(0));
                 }
+            }
+        }
+    }
+
+    /**
+     * A leased try pauses at each of its points, and a transactional try of the same key dies at each of its own. The
+     * second history begins with a call that an operator has resumed, so that both tries take a record over.
+     */
+    @ParameterizedTest
+    @EnumSource(names = {"CHARGES", "PLAIN_STEP"})
+    void aLeasedTryDoesNotMissWhatATransactionalTryDoesMeanwhile(Program program) {
+        Start start = new Start(new Scenario(Stores.TABLE, Guarding.LEASED, program, false), false);
+        int points = start.pointsOfRunAfter(List.of()) + POINTS_UNTIL_TAKE_OVER;
+        for (int pause = 1; pause <= POINTS_UNTIL_TAKE_OVER; pause++) {
+            for (int crash = 1; crash <= points; crash++) {
+                List<Move> overlap = List.of(
+                        send(pause, Fault.STALL_BEFORE),
+                        new Move.SwitchTo(Guarding.OWN_TRANSACTION),
+                        send(crash, Fault.CRASH_AFTER),
+                        new Move.Wake(0));
+                check(start, overlap.toArray(Move[]::new));
+                Stream<Move> resumed =
+                        Stream.of(send(1, Fault.CRASH_AFTER), Move.Plain.WAIT_FOR_LEASES, new Move.Resume());
+                check(start, Stream.concat(resumed, overlap.stream()).toArray(Move[]::new));
+            }
+        }
+    }
+
+    /** A transactional try pauses and loses its connection, and so its claim. It wakes while a leased try is paused. */
+    @ParameterizedTest
+    @EnumSource(names = {"CHARGES", "PLAIN_STEP"})
+    void aTryThatHasLostItsTransactionAndALeasedTrySeeEachOther(Program program) {
+        Start start = new Start(new Scenario(Stores.TABLE, Guarding.LEASED, program, false), false);
+        for (int first = 1; first <= POINTS_UNTIL_TAKE_OVER; first++) {
+            for (int second = 1; second <= POINTS_UNTIL_TAKE_OVER; second++) {
+                check(
+                        start,
+                        new Move.SwitchTo(Guarding.OWN_TRANSACTION),
+                        send(first, Fault.STALL_BEFORE),
+                        Move.Plain.DROP_CONNECTIONS,
+                        new Move.SwitchTo(Guarding.LEASED),
+                        send(second, Fault.STALL_BEFORE),
+                        new Move.Wake(0),
+                        new Move.Wake(0));
             }
         }
     }

@@ -33,6 +33,7 @@ final class World {
     final Table table;
     final List<Answer> answers = new ArrayList<>();
 
+    Guarding guarding;
     boolean soldOut;
 
     /** Whether some run has ended with the application's own no, after which the finisher stops. */
@@ -55,6 +56,7 @@ final class World {
 
     World(Scenario scenario, List<String> events) {
         this.scenario = scenario;
+        this.guarding = scenario.guarding();
         this.events = events;
         this.database = new Database(scenario.stores() == Stores.TABLE_WITH_SNAPSHOTS);
         this.table = new Table(clock, database, scenario.stores() == Stores.TABLE_WITH_RESERVATIONS);
