@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterAll;
@@ -31,7 +32,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionOperations;
 
 class JdbcStoreTest {
@@ -50,6 +51,18 @@ class JdbcStoreTest {
         }
 
         @Test
+        void aLeasedClaimFindsAMarkThatIsWrittenJustBeforeItsCommit() {
+            assertAStalledClaimFindsItsMark(
+                    id -> """
+                            CREATE FUNCTION pass_gate() RETURNS trigger LANGUAGE plpgsql AS $$
+                            BEGIN INSERT INTO gate VALUES (1) ON CONFLICT DO NOTHING; RETURN NULL; END $$;
+                            CREATE CONSTRAINT TRIGGER stall AFTER INSERT ON idem_record INITIALLY DEFERRED
+                            FOR EACH ROW WHEN (NEW.id = decode('%s', 'hex')) EXECUTE FUNCTION pass_gate()
+                            """.formatted(id),
+                    "SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))");
+        }
+
+        @Test
         void aReservedRecordWaitsForTheFinisherOnlyIfItIsWrittenAsRunning() {
             for (StoredRecord.State state : StoredRecord.State.values()) {
                 Claim claim = Rehearsal.claim().withDueAfter(Duration.ofHours(1));
@@ -65,45 +78,16 @@ class JdbcStoreTest {
     }
 
     @Nested
-    class MariaDb extends On {
+    class MariaDb extends OnMariaDb {
         MariaDb() {
             super(DatabaseServer.mariadb().newDatabase().properties());
         }
     }
 
     @Nested
-    class MySqlDialectOnMariaDb extends On {
+    class MySqlDialectOnMariaDb extends OnMariaDb {
         MySqlDialectOnMariaDb() {
             super(asMySql(DatabaseServer.mariadb().newDatabase()));
-        }
-
-        @Test
-        void aLeasedClaimFindsAMarkThatIsWrittenBetweenItsLookAndItsInsert() {
-            Claim claim = Rehearsal.claim();
-            Claim mark = Rehearsal.claim();
-            JdbcClient db = context.getBean(JdbcClient.class);
-            db.sql("CREATE TABLE gate (id INT PRIMARY KEY)").update();
-            db.sql(
-                            "CREATE TRIGGER stall BEFORE INSERT ON idem_record FOR EACH ROW INSERT IGNORE INTO gate SELECT 1 WHERE NEW.id = x'%s'"
-                                    .formatted(claim.id().hex()))
-                    .update();
-
-            CompletableFuture<ClaimResult> claiming = transactions().execute(status -> {
-                db.sql("INSERT INTO gate VALUES (1)").update();
-                var stalled = CompletableFuture.supplyAsync(() -> store().claim(claim, mark.id()));
-                await().until(() -> db.sql(
-                                        "SELECT count(*) FROM information_schema.processlist WHERE db = database() AND info LIKE 'INSERT IGNORE INTO gate%'")
-                                .query(Integer.class)
-                                .single()
-                        == 1);
-                store().beside().claim(mark);
-                return stalled;
-            });
-
-            assertThat(claiming.join())
-                    .isInstanceOfSatisfying(
-                            ClaimResult.Won.class, won -> assertThat(won.mark()).isNotNull());
-            db.sql("DROP TRIGGER stall").update();
         }
     }
 
@@ -196,6 +180,50 @@ class JdbcStoreTest {
         @Override
         public TransactionOperations transactions() {
             return context.getBean(TransactionOperations.class);
+        }
+
+        /**
+         * Holds a leased claim up at a locked row of the table {@code gate}, and writes the claim's mark meanwhile.
+         *
+         * @param trigger makes the trigger that sends the claim with this id through the gate
+         * @param countStalled counts the statements that wait at the gate
+         */
+        final void assertAStalledClaimFindsItsMark(UnaryOperator<String> trigger, String countStalled) {
+            Claim claim = Rehearsal.claim();
+            Claim mark = Rehearsal.claim();
+            JdbcTemplate db = context.getBean(JdbcTemplate.class);
+            db.execute("CREATE TABLE gate (id INT PRIMARY KEY)");
+            db.execute(trigger.apply(claim.id().hex()));
+
+            CompletableFuture<ClaimResult> claiming = transactions().execute(status -> {
+                db.execute("INSERT INTO gate VALUES (1)");
+                var stalled = CompletableFuture.supplyAsync(() -> store().claim(claim, mark.id()));
+                await().pollInSameThread().until(() -> db.queryForObject(countStalled, Integer.class) == 1);
+                store().beside().claim(mark);
+                return stalled;
+            });
+
+            assertThat(claiming.join())
+                    .isInstanceOfSatisfying(
+                            ClaimResult.Won.class, won -> assertThat(won.mark()).isNotNull());
+        }
+    }
+
+    abstract static class OnMariaDb extends On {
+
+        OnMariaDb(Map<String, String> database) {
+            super(database);
+        }
+
+        @Test
+        void aLeasedClaimFindsAMarkThatIsWrittenJustBeforeItsInsert() {
+            assertAStalledClaimFindsItsMark(
+                    id -> """
+                            CREATE TRIGGER stall BEFORE INSERT ON idem_record FOR EACH ROW IF NEW.id = x'%s' THEN
+                            SET STATEMENT innodb_lock_wait_timeout = 50 FOR INSERT IGNORE INTO gate VALUES (1); END IF
+                            """.formatted(id),
+                    "SELECT count(*) FROM information_schema.processlist WHERE db = database() AND info LIKE '%IGNORE INTO gate VALUES%' AND id <> connection_id()");
+            context.getBean(JdbcTemplate.class).execute("DROP TRIGGER stall");
         }
     }
 

@@ -7,7 +7,6 @@ import io.idem.internal.codec.Futures;
 import io.idem.internal.http.GuardedRoutes;
 import io.idem.internal.operator.ResultTypes;
 import io.idem.internal.store.ChosenStores;
-import io.idem.spi.Label;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.Comparator;
@@ -96,7 +95,7 @@ public final class Catalog implements ApplicationListener<ContextRefreshedEvent>
     private GuardedOperation operation(
             String name, Class<?> beanClass, Method method, @Nullable Guard guard, String header, Promises promises) {
         if (guard != null) {
-            context.getBean(ResultTypes.class).add(Label.readable(name), resultTypeOf(guard));
+            context.getBean(ResultTypes.class).add(name, resultTypeOf(guard));
         }
         return new GuardedOperation(
                 name,

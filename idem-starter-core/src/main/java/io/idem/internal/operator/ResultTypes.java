@@ -1,5 +1,6 @@
 package io.idem.internal.operator;
 
+import io.idem.spi.Label;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Map;
@@ -14,10 +15,12 @@ public final class ResultTypes {
 
     private final Map<String, Set<Type>> byOperation = new ConcurrentHashMap<>();
 
-    public void add(String operation, Type type) {
+    /** A record names its operation as {@link Label#readable} spells it, so that is the name under which the type is kept. */
+    public void add(String name, Type type) {
+        String operation = Label.readable(name);
         Set<Type> types = byOperation.get(operation);
         if (types == null && byOperation.size() < MAX_OPERATIONS) {
-            types = byOperation.computeIfAbsent(operation, name -> ConcurrentHashMap.newKeySet());
+            types = byOperation.computeIfAbsent(operation, first -> ConcurrentHashMap.newKeySet());
         }
         if (types != null && !types.contains(type)) {
             types.add(type);

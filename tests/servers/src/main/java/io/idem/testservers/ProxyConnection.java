@@ -7,6 +7,7 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One client's connection through a proxy, with a thread for each direction. */
 final class ProxyConnection {
@@ -17,10 +18,13 @@ final class ProxyConnection {
     private final Socket server = new Socket();
     private final Faults faults;
     private final CountDownLatch lastRequestForwarded = new CountDownLatch(1);
+    private final Runnable onRoundTrip;
+    private final AtomicBoolean isAnswered = new AtomicBoolean(true);
     private volatile boolean dropReply;
 
-    ProxyConnection(Socket client, Faults faults) {
+    ProxyConnection(Socket client, Faults faults, Runnable onRoundTrip) {
         this.client = client;
+        this.onRoundTrip = onRoundTrip;
         this.faults = faults;
     }
 
@@ -62,6 +66,9 @@ final class ProxyConnection {
                 }
                 dropReply = true;
             }
+            if (isAnswered.getAndSet(false)) {
+                onRoundTrip.run();
+            }
             server.getOutputStream().write(buffer, 0, length);
             if (dropReply) {
                 lastRequestForwarded.countDown();
@@ -85,6 +92,7 @@ final class ProxyConnection {
             if (length < 0) {
                 return;
             }
+            isAnswered.set(true);
             client.getOutputStream().write(buffer, 0, length);
         }
     }

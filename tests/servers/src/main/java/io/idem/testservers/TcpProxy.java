@@ -6,6 +6,7 @@ import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** A loopback port that forwards to a server, and fails as a network does when it is told to. */
@@ -17,6 +18,7 @@ public final class TcpProxy implements AutoCloseable {
     private final int port = Ports.free();
     private final Faults faults = new Faults();
     private final Set<ProxyConnection> connections = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger roundTrips = new AtomicInteger();
     private @Nullable Listener listener;
 
     private TcpProxy(InetSocketAddress target) {
@@ -35,6 +37,11 @@ public final class TcpProxy implements AutoCloseable {
 
     public int port() {
         return port;
+    }
+
+    /** How often the clients have begun a request after a reply, since this was last asked. */
+    public int takeRoundTrips() {
+        return roundTrips.getAndSet(0);
     }
 
     /** Sends new connections to another server, as a load balancer does after a failover. */
@@ -107,7 +114,7 @@ public final class TcpProxy implements AutoCloseable {
     private void serve(ServerSocket socket) {
         try {
             while (true) {
-                ProxyConnection connection = new ProxyConnection(socket.accept(), faults);
+                ProxyConnection connection = new ProxyConnection(socket.accept(), faults, roundTrips::incrementAndGet);
                 connections.removeIf(ProxyConnection::isCut);
                 connections.add(connection);
                 connection.start(target);

@@ -25,7 +25,7 @@ class ThreadChangesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"REDIS, 3, 1", "POSTGRES, 5, 3"})
+    @CsvSource({"REDIS, 2, 1", "POSTGRES, 3, 3"})
     void aFirstCallAndARepeatChangeThreadsNoMoreOftenThanThis(Setup setup, int first, int repeat) {
         try (Site site = new Site(setup)) {
             Request request = site.start(Driver.WEBFLUX).post("/transactional", Script.of("write"));
