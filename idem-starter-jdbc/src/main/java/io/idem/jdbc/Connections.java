@@ -2,7 +2,7 @@ package io.idem.jdbc;
 
 import io.idem.internal.table.Session;
 import io.idem.internal.table.Sessions;
-import io.idem.internal.transaction.CommitHook;
+import io.idem.internal.watch.CommitHook;
 import io.idem.spi.StoreException;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -3,7 +3,7 @@ package io.idem.jdbc;
 import io.idem.internal.rules.DatabaseFailures;
 import io.idem.internal.table.PostgresDialect;
 import io.idem.internal.table.Reservations;
-import io.idem.internal.transaction.CommitHook;
+import io.idem.internal.watch.CommitHook;
 import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.StoreException;

@@ -48,7 +48,7 @@ final class ReactiveWork {
         return Mono.deferContextual(context -> workers.callAfter(
                 shield.limit(work(body, Objects.requireNonNull(workers.frameIn(context)))),
                 failure -> failure == null && mayStay.getAsBoolean() ? null : Workers.Line.ENDING,
-                this::end));
+                (value, failure) -> end(value == null ? null : value.orElse(null), failure)));
     }
 
     /** What the work has given, once {@link #around} has completed. */
@@ -69,12 +69,12 @@ final class ReactiveWork {
                 : work.flatMap(value -> handlers.render(value.orElse(null)).thenReturn(value));
     }
 
-    private @Nullable Void end(@Nullable Optional<Object> value, @Nullable Throwable failure) throws Throwable {
+    private @Nullable Void end(@Nullable Object value, @Nullable Throwable failure) throws Throwable {
         if (failure != null) {
             phases.threw(failure);
             throw failure;
         }
-        result = Objects.requireNonNull(value).orElse(null);
+        result = value;
         phases.returned(result);
         return null;
     }

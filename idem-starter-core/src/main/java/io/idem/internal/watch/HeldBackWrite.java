@@ -1,6 +1,5 @@
 package io.idem.internal.watch;
 
-import io.idem.internal.transaction.CommitHook;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;

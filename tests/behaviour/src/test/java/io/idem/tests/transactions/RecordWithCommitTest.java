@@ -34,8 +34,6 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 @OnOneBootLine
 class RecordWithCommitTest {
 
-    private static final Runnable NOTHING = () -> {};
-
     @Nested
     class UnderTheJdbcManager extends Cases {
 
@@ -50,8 +48,8 @@ class RecordWithCommitTest {
                 Shop own = saving.bean(Shop.class);
                 String other = Keys.fresh();
 
-                assertThatThrownBy(() -> own.order(key, NOTHING)).hasStackTraceContaining("no room");
-                assertThat(own.order(other, NOTHING)).isEqualTo(own.order(other, NOTHING));
+                assertThatThrownBy(() -> own.order(key, () -> {})).hasStackTraceContaining("no room");
+                assertThat(own.order(other, () -> {})).isEqualTo(own.order(other, () -> {}));
             }
             assertThat(node.effects(key)).isZero();
         }
@@ -106,7 +104,7 @@ class RecordWithCommitTest {
             await().pollInSameThread().untilAsserted(() -> {
                 shop.unguarded(Keys.fresh());
                 assertThat(roundTripsOf(() -> shop.unguarded(Keys.fresh()))).isEqualTo(2);
-                assertThat(roundTripsOf(() -> shop.order(Keys.fresh(), NOTHING)))
+                assertThat(roundTripsOf(() -> shop.order(Keys.fresh(), () -> {})))
                         .isEqualTo(3);
                 assertThat(roundTripsOf(() -> shop.leased(Keys.fresh()))).isEqualTo(2);
             });
@@ -117,7 +115,7 @@ class RecordWithCommitTest {
             String key = "refused " + Keys.fresh();
 
             assertThatExceptionOfType(StoreUnavailable.class)
-                    .isThrownBy(() -> shop.order(key, NOTHING))
+                    .isThrownBy(() -> shop.order(key, () -> {}))
                     .withStackTraceContaining("no room");
 
             assertNothingIsLeftOf(key);
@@ -143,7 +141,7 @@ class RecordWithCommitTest {
             String first = shop.order(key, () -> beforeCommit(() -> seen.set(recordsOf(key))));
 
             assertThat(seen).hasValue(1);
-            assertThat(shop.order(key, NOTHING)).isEqualTo(first);
+            assertThat(shop.order(key, () -> {})).isEqualTo(first);
         }
 
         @Test
@@ -166,7 +164,7 @@ class RecordWithCommitTest {
             String key = Keys.fresh();
             Trigger cut = network.dropRequest("'done'");
 
-            assertThatThrownBy(() -> shop.order(key, NOTHING))
+            assertThatThrownBy(() -> shop.order(key, () -> {}))
                     .isInstanceOfAny(TransactionException.class, DataAccessException.class);
 
             assertThat(cut.fired()).isTrue();
@@ -178,7 +176,7 @@ class RecordWithCommitTest {
             String key = Keys.fresh();
             Trigger cut = network.dropReplyTo("'done'");
 
-            assertThatThrownBy(() -> shop.order(key, NOTHING))
+            assertThatThrownBy(() -> shop.order(key, () -> {}))
                     .isInstanceOfAny(TransactionException.class, DataAccessException.class);
 
             assertThat(cut.fired()).isTrue();
@@ -205,8 +203,8 @@ class RecordWithCommitTest {
         /** The server may need a moment to notice that a connection has gone, and holds that connection's claim until then. */
         private void assertARetryRunsOnce(String key) {
             String answer = await().ignoreExceptionsInstanceOf(IdempotencyException.InFlight.class)
-                    .until(() -> shop.order(key, NOTHING), any -> true);
-            assertThat(shop.order(key, NOTHING)).isEqualTo(answer);
+                    .until(() -> shop.order(key, () -> {}), any -> true);
+            assertThat(shop.order(key, () -> {})).isEqualTo(answer);
             assertThat(node.effects(key)).isOne();
             assertThat(node.bean(IdempotencyRecords.class).listInDoubt(1)).isEmpty();
         }

@@ -1,4 +1,4 @@
-package io.idem.internal.transaction;
+package io.idem.internal.watch;
 
 import java.sql.Connection;
 import java.sql.SQLException;
