@@ -88,6 +88,13 @@ record JdbcSession(
     }
 
     @Override
+    public void commitSoFar() throws SQLException {
+        if (!autoCommit()) {
+            connection.commit();
+        }
+    }
+
+    @Override
     public int update(String sql, List<?> parameters) throws SQLException {
         try (PreparedStatement statement = prepare(sql, parameters)) {
             return statement.executeUpdate();

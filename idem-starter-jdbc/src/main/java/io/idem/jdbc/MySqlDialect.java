@@ -80,9 +80,9 @@ final class MySqlDialect extends InnoDbDialect {
         return withoutLook(session, bid);
     }
 
-    /** The first look spares a repeat the named lock. It comes before the insert, so it cannot rule a mark out. */
+    /** The first look spares a repeat the named lock. That look comes before the insert, so it cannot rule a mark out, and the caller looks again. */
     @Override
-    public Met commitThenLook(Session session, Claim bid, Bytes markId) throws SQLException {
+    public Met insertOrReadApart(Session session, Claim bid, Bytes markId) throws SQLException {
         return new Met(insertOrRead(session, bid, markId, true).row(), null);
     }
 

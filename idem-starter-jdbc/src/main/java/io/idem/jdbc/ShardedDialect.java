@@ -56,7 +56,7 @@ final class ShardedDialect extends Dialect {
 
     /** No call is transactional here, so a mark names only steps, and is read when its record is taken over. */
     @Override
-    public Met insertOrRead(Session session, Claim bid, Bytes markId, boolean first) throws SQLException {
+    public Met insertOrReadApart(Session session, Claim bid, Bytes markId) throws SQLException {
         return new Met(insertOrRead(session, bid).orElse(null), List.of());
     }
 

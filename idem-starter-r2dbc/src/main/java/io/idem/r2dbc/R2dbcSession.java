@@ -102,6 +102,13 @@ record R2dbcSession(
         return connection.isAutoCommit();
     }
 
+    @Override
+    public void commitSoFar() throws SQLException {
+        if (!commitsByItself()) {
+            await(connection::commitTransaction);
+        }
+    }
+
     void rollBack() throws SQLException {
         await(connection::rollbackTransaction);
     }

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.CannotCreateTransactionException;
 
 /**
- * One try at a call. Its phases are {@link #admit} outside the method's transaction, {@link #enter} and the
+ * One attempt at a call. Its phases are {@link #admit} outside the method's transaction, {@link #enter} and the
  * {@link WorkPhases} inside it, and {@link #settle} and {@link #answer} outside again. {@link #runOnThisThread} takes them
  * in one go, and the reactive driver takes them one at a time.
  */
@@ -362,7 +362,7 @@ public final class Attempt implements WorkPhases {
             }
         }
 
-        /** The record of a call that has succeeded is written already. */
+        /** After a success, the hold has been given the record already, so the check has nothing to write. */
         @Override
         public boolean asksStore() {
             return !(state instanceof State.Ended ended) || ended.captured().isFailure();

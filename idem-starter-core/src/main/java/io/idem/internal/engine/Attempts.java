@@ -15,7 +15,7 @@ public final class Attempts {
     private GuardedCall call;
     private @Nullable Attempt last;
 
-    // Each of the two may happen once in a try, so that a try comes to an end.
+    // A round adopts a stored fingerprint at most once, and runs anew after an undo at most once. So each round ends.
     private boolean mayAdoptFingerprint;
     private boolean mayRunAnew;
 
@@ -32,7 +32,7 @@ public final class Attempts {
 
     public Engine.Answer untilAnswered() throws Throwable {
         refuseOwnRepeat();
-        return (patience.isZero() ? tryOnce() : tryInLine()).answer();
+        return (patience.isZero() ? runRound() : tryInLine()).answer();
     }
 
     public void refuseOwnRepeat() {
@@ -55,13 +55,13 @@ public final class Attempts {
             }
             Attempt attempt;
             do {
-                attempt = tryOnce();
+                attempt = runRound();
             } while (attempt.isWorthRepeating() && place.pause());
             return attempt;
         }
     }
 
-    private Attempt tryOnce() throws Throwable {
+    private Attempt runRound() throws Throwable {
         Attempt attempt = first();
         while (true) {
             Attempt next = after(attempt, attempt.runOnThisThread());
@@ -72,7 +72,7 @@ public final class Attempts {
         }
     }
 
-    /** Begins a try. A try is one attempt, and those attempts that {@link #after} adds to it. */
+    /** Begins a round, which is one attempt and those that {@link #after} adds. A repeat that waits takes several rounds. */
     public Attempt first() {
         mayAdoptFingerprint = true;
         mayRunAnew = true;
@@ -80,7 +80,7 @@ public final class Attempts {
     }
 
     /**
-     * Returns the attempt that must follow at once, or null if the try is over. Throws what the method's caller is to get.
+     * Returns the attempt that must follow at once, or null if the round is over. Throws what the method's caller is to get.
      *
      * @param failure what {@link Attempt#failed} has returned, if the attempt has failed
      */

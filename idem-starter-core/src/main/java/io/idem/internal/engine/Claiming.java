@@ -113,7 +113,7 @@ record Claiming(CallRun run) {
     /**
      * Between the look for a mark and this run's take-over, a transactional try may have taken the same record over, had an
      * effect, and rolled back. A transactional run meets that try's mark when it writes its own. A leased run writes no
-     * mark for its effects, so it looks again. Unless it finds no mark, it puts the record back as it was.
+     * mark for its effects, so it looks again. If it finds a mark, it leaves the record open with its old note.
      */
     private boolean keepsUnlessMarkedSince(Hold hold, StoredRecord takenOver) {
         if (hold.isInTransaction() || !(run.store instanceof TransactionalStore)) {

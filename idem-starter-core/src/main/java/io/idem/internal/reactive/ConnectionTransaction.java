@@ -119,6 +119,11 @@ final class ConnectionTransaction extends Transaction {
                 : List.of();
     }
 
+    /** A write that commits together with its calls' records needs no mark. */
+    boolean commitNeedsMark() {
+        return writes.stream().anyMatch(write -> (mayHaveCommitted || unrecorded.contains(write)) && write.needsMark());
+    }
+
     boolean mayHaveCommitted() {
         return mayHaveCommitted;
     }

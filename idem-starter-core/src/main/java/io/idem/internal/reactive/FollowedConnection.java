@@ -165,9 +165,7 @@ public final class FollowedConnection {
     private Mono<Void> commitOrRefuse(ConnectionTransaction root, Mono<Void> commit, Mono<Void> rollback) {
         Mono<Void> check = Mono.deferContextual(context -> {
             RuntimeException marked = root.rollback();
-            boolean guarded = asksStore(root.fences)
-                    || root.writes.stream().anyMatch(PendingWrite::needsMark)
-                    || asksStore(workers.frameIn(context));
+            boolean guarded = asksStore(root.fences) || root.commitNeedsMark() || asksStore(workers.frameIn(context));
             return marked != null ? Mono.error(marked) : step(guarded, () -> transactions.beginCommit(root));
         });
         return (open.size() > 1 ? endFrom(1, Outcome.COMMITTED).then(check) : check)

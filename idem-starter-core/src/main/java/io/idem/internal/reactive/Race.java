@@ -10,33 +10,34 @@ import reactor.core.publisher.MonoSink;
 import reactor.util.context.ContextView;
 
 /**
- * Like {@link Mono#firstWithSignal}, for a rival that starts only after a rare event, such as a client's leaving. Until that
- * event, the rival costs nothing.
+ * Like {@link Mono#firstWithSignal}, for an alternative that starts only after a rare event, such as a client's leaving. Until that
+ * event, the alternative costs nothing.
  */
 final class Race<T> {
 
     private final MonoSink<T> sink;
-    private final End<T> ofPart;
-    private final End<T> ofRival;
+    private final EndSubscriber<T> ofPart;
+    private final EndSubscriber<T> ofAlternative;
     private final AtomicBoolean isOver = new AtomicBoolean();
 
     private Race(MonoSink<T> sink) {
         this.sink = sink;
-        this.ofPart = new End<>(sink.contextView(), this::finish);
-        this.ofRival = new End<>(sink.contextView(), this::finish);
+        this.ofPart = new EndSubscriber<>(sink.contextView(), this::finish);
+        this.ofAlternative = new EndSubscriber<>(sink.contextView(), this::finish);
     }
 
-    /** Ends as the part does or as the rival does, whichever ends first. The other of the two is cancelled. */
-    static <T> Mono<T> of(Mono<T> part, Function<ContextView, CompletableFuture<?>> event, Supplier<Mono<T>> rival) {
+    /** Ends as the part does or as the alternative does, whichever ends first. The other of the two is cancelled. */
+    static <T> Mono<T> of(
+            Mono<T> part, Function<ContextView, CompletableFuture<?>> event, Supplier<Mono<T>> alternative) {
         return Mono.create(sink -> {
             Race<T> race = new Race<>(sink);
             sink.onCancel(race::stop);
-            var unused = event.apply(sink.contextView()).thenRun(() -> race.start(race.ofRival, rival));
+            var unused = event.apply(sink.contextView()).thenRun(() -> race.start(race.ofAlternative, alternative));
             race.start(race.ofPart, () -> part);
         });
     }
 
-    private void start(End<T> end, Supplier<Mono<T>> runner) {
+    private void start(EndSubscriber<T> end, Supplier<Mono<T>> runner) {
         if (!isOver.get()) {
             end.await(runner.get());
         }
@@ -44,7 +45,7 @@ final class Race<T> {
 
     private void finish(@Nullable T value, @Nullable Throwable failure) {
         if (stop()) {
-            End.signal(sink, value, failure);
+            EndSubscriber.signal(sink, value, failure);
         }
     }
 
@@ -52,7 +53,7 @@ final class Race<T> {
     private boolean stop() {
         boolean wasOpen = isOver.compareAndSet(false, true);
         ofPart.dispose();
-        ofRival.dispose();
+        ofAlternative.dispose();
         return wasOpen;
     }
 }

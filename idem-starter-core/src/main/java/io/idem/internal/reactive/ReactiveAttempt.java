@@ -91,9 +91,12 @@ final class ReactiveAttempt {
         };
     }
 
-    /** Without a transaction, the attempt's end follows on the same thread, and that end writes the record. */
+    /**
+     * Only a handler's response that is rendered already can be taken down without the application's code, which may block.
+     * Without a transaction, the attempt's end follows on the same thread, and that end writes the record.
+     */
     private boolean returnsOnAnyThread() {
-        return hasTransaction && attempt.returnsWithoutStore() && (rendering == null || !rendering.readsFromDisk());
+        return hasTransaction && attempt.returnsWithoutStore() && rendering != null && rendering.onlyCopiesBytes();
     }
 
     /** After a checked exception Spring would try to commit, and would log the refusal of that commit as an error. */

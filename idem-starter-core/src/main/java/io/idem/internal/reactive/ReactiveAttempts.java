@@ -24,14 +24,14 @@ record ReactiveAttempts(Attempts attempts, ReactiveReturnType returnType, Worker
     private Mono<Attempt> tryInLine(Waiters.Place place) {
         return workers.call(null, () -> attempts.mayAwaitFront() && !place.tryFront())
                 .flatMap(waits -> waits ? workers.run(Workers.Line.WAITING, place::awaitFront) : Mono.empty())
-                .then(tryOnce())
+                .then(runRound())
                 .expand(attempt -> workers.call(null, attempt::isWorthRepeating)
                         .flatMap(worth -> worth ? workers.call(Workers.Line.WAITING, place::pause) : Mono.just(false))
-                        .flatMap(again -> again ? tryOnce() : Mono.empty()))
+                        .flatMap(again -> again ? runRound() : Mono.empty()))
                 .last();
     }
 
-    private Mono<Attempt> tryOnce() {
+    private Mono<Attempt> runRound() {
         return workers.call(null, attempts::first).flatMap(first -> runFrom(first, last -> last));
     }
 

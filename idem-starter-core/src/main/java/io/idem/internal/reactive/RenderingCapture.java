@@ -17,6 +17,6 @@ public interface RenderingCapture extends Results.Capture {
      */
     boolean mayActUnseen(boolean usually);
 
-    /** Whether taking down the rendered response has to read a file. */
-    boolean readsFromDisk();
+    /** Whether taking down the result only copies bytes in memory, so that an event loop may do it. */
+    boolean onlyCopiesBytes();
 }

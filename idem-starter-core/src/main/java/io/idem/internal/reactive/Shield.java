@@ -96,7 +96,7 @@ public final class Shield implements SmartLifecycle {
                     ? work
                     : FollowedConnection.turnOf(own, held)
                             .then(Mono.defer(() -> cancelled.isDone() ? Mono.empty() : work));
-            new End<T>(Context.of(context).put(Shielded.class, own), (value, failure) -> {
+            new EndSubscriber<T>(Context.of(context).put(Shielded.class, own), (value, failure) -> {
                         running.remove(own);
                         own.ended.complete(null);
                         boolean dropped = failure instanceof Dropped;
@@ -105,7 +105,7 @@ public final class Shield implements SmartLifecycle {
                             own.outer.dropped.complete(null);
                         }
                         if (failure == null || !cancelled.isDone()) {
-                            End.signal(sink, value, failure);
+                            EndSubscriber.signal(sink, value, failure);
                         } else if (!dropped && !(failure instanceof IdempotencyException)) {
                             LoggerFactory.getLogger(Shield.class)
                                     .warn("A guarded call has failed after its caller had left", failure);

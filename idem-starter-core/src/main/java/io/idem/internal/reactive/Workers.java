@@ -108,7 +108,7 @@ public final class Workers {
     /** Takes a task when the source has ended, with a failure or without. A subscriber that cancels before then stops both. */
     <T, R> Mono<R> callAfter(Mono<T> source, Function<@Nullable Throwable, @Nullable Line> line, Sequel<T, R> sequel) {
         return Mono.create(sink -> {
-            End<T> end = new End<>(
+            EndSubscriber<T> end = new EndSubscriber<>(
                     sink.contextView(),
                     (value, failure) -> takeOn(line.apply(failure), () -> sequel.take(value, failure), sink));
             sink.onCancel(end);
@@ -167,7 +167,7 @@ public final class Workers {
         } finally {
             current.set(before);
         }
-        End.signal(sink, value.get(), failure);
+        EndSubscriber.signal(sink, value.get(), failure);
     }
 
     /** For a store, during a task: the driver's connection in the open transaction on that factory. */

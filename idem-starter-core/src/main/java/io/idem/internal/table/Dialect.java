@@ -75,7 +75,7 @@ public abstract class Dialect {
      * Like {@link #insertOrRead}, for a claim that commits by itself. It also looks for the mark, where the database can
      * commit and then look in the same round trip.
      */
-    public Met commitThenLook(Session session, Claim claim, Bytes markId) throws SQLException {
+    public Met insertOrReadApart(Session session, Claim claim, Bytes markId) throws SQLException {
         return withoutLook(session, claim);
     }
 

@@ -54,7 +54,7 @@ public final class MariaDbDialect extends InnoDbDialect {
     }
 
     @Override
-    public Met commitThenLook(Session session, Claim bid, Bytes markId) throws SQLException {
+    public Met insertOrReadApart(Session session, Claim bid, Bytes markId) throws SQLException {
         List<Object> parameters = Statements.newRow(bid);
         parameters.addAll(List.of(bid.id(), markId));
         return Met.among(session.query(claimThenLook, parameters, this::record), markId);

@@ -109,7 +109,7 @@ public final class PostgresDialect extends Dialect {
     }
 
     @Override
-    public Met commitThenLook(Session session, Claim bid, Bytes markId) throws SQLException {
+    public Met insertOrReadApart(Session session, Claim bid, Bytes markId) throws SQLException {
         if (!session.sendsStatementsTogether()) {
             return withoutLook(session, bid);
         }

@@ -5,7 +5,6 @@ import io.idem.spi.Bytes;
 import io.idem.spi.Claim;
 import io.idem.spi.ClaimResult;
 import io.idem.spi.IdempotencyStore;
-import io.idem.spi.StoreException;
 import io.idem.spi.StoredRecord;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -47,28 +46,25 @@ public class Rows implements IdempotencyStore {
      * then looks for such a claim. So however the two tries overlap, at least one of them sees the other.
      */
     final ClaimResult claimThenLook(Claim claim, Bytes markId) {
-        record Claimed(ClaimResult result, Dialect.Met met) {}
-        Claimed claimed = run(session -> {
-            Dialect.Met met = dialect.commitThenLook(session, claim, markId);
-            return new Claimed(resultOf(session, claim, met.row()), met);
+        return run(session -> {
+            Dialect.Met met = dialect.insertOrReadApart(session, claim, markId);
+            StoredRecord row = met.row();
+            ClaimResult result = resultOf(session, claim, row);
+            if (!(result instanceof ClaimResult.Won won)) {
+                return result;
+            }
+            // A claim that has replaced an expired row has done so after the dialect's look.
+            if (met.marks() != null && !Objects.requireNonNull(row).isExpired()) {
+                return new ClaimResult.Won(won.at(), met.mark().orElse(null));
+            }
+            // On the same connection, because nothing would renew the claim during a wait for another connection.
+            session.commitSoFar();
+            return new ClaimResult.Won(won.at(), readMark(session, markId).orElse(null));
         });
-        if (!(claimed.result() instanceof ClaimResult.Won won)) {
-            return claimed.result();
-        }
-        // A claim that has replaced an expired row has done so after the dialect's look.
-        Dialect.Met met = claimed.met();
-        boolean hasLooked =
-                met.marks() != null && !Objects.requireNonNull(met.row()).isExpired();
-        return new ClaimResult.Won(won.at(), (hasLooked ? met.mark() : lookAfterClaim(markId)).orElse(null));
     }
 
-    private Optional<StoredRecord> lookAfterClaim(Bytes markId) {
-        try {
-            return find(markId);
-        } catch (StoreException e) {
-            // The claim has committed, so its owner must hear that there is something to give back.
-            throw StoreException.unanswered("The claim is written, but the look for its mark has failed", e);
-        }
+    private Optional<StoredRecord> readMark(Session session, Bytes markId) throws SQLException {
+        return dialect.read(session, markId).filter(mark -> !mark.isExpired());
     }
 
     /** Claims in the application's transaction. It looks for the mark in {@code beside} if that transaction must not read. */
@@ -81,9 +77,7 @@ public class Rows implements IdempotencyStore {
             }
             Optional<StoredRecord> mark = met.marks() != null
                     ? met.mark()
-                    : dialect.mayReadInTransaction()
-                            ? dialect.read(session, markId).filter(found -> !found.isExpired())
-                            : beside.find(markId);
+                    : dialect.mayReadInTransaction() ? readMark(session, markId) : beside.find(markId);
             return new ClaimResult.Won(won.at(), mark.orElse(null));
         });
     }

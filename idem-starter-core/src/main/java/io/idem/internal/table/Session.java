@@ -54,6 +54,9 @@ public interface Session {
      */
     <T> T atReadCommitted(boolean byStatement, Work<T> work) throws SQLException;
 
+    /** For a session that is not joined. It does nothing where each statement has committed by itself. */
+    void commitSoFar() throws SQLException;
+
     int update(String sql, List<?> parameters) throws SQLException;
 
     /** Reads the last so many result sets, or all if there are fewer. R2DBC does not show an empty one, and gives all rows as one. */

@@ -3,6 +3,7 @@ package io.idem.internal.watch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The write, if any, that waits for the next use of one JDBC connection. */
 final class HeldBackWrite implements CommitHook {
@@ -44,6 +45,19 @@ final class HeldBackWrite implements CommitHook {
         if (last != null) {
             last.sendAndCommit(connection);
         }
+    }
+
+    /** Some pools take a connection back with its transaction open. The next borrower would commit the work without the write. */
+    void beforeClose() {
+        try {
+            if (write != null) {
+                connection.rollback();
+            }
+        } catch (SQLException broken) {
+            LoggerFactory.getLogger(HeldBackWrite.class)
+                    .debug("The transaction ends with its broken connection", broken);
+        }
+        endTransaction();
     }
 
     void endTransaction() {

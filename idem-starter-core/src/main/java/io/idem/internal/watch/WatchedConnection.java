@@ -70,7 +70,7 @@ final class WatchedConnection extends WatchedObject {
                 }
             }
             case "close" -> {
-                session.heldBack.endTransaction();
+                session.heldBack.beforeClose();
                 pending.beforeClose();
             }
             default -> {}

@@ -87,8 +87,13 @@ final class WebFluxCapture extends ResponseCapture implements RenderingCapture {
     }
 
     @Override
-    public boolean readsFromDisk() {
-        return exchange.held().body.size() > Spool.ALWAYS_IN_MEMORY;
+    public boolean onlyCopiesBytes() {
+        // Method security needs the value serialized, and encryption reads the system's source of random bytes.
+        return rendering() instanceof Rendering.Done
+                && exchange.held().body.size() <= Spool.ALWAYS_IN_MEMORY
+                && !placement.postAuthorized()
+                && !context.encryptsItsResult()
+                && !requestHasEnded();
     }
 
     @Override

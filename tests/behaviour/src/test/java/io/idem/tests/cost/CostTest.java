@@ -75,7 +75,7 @@ class CostTest {
         Node node = node(Setup.MYSQL_DIALECT);
 
         assertAQuickCallCosts(node, "/transactional", new Cost(6, 1, 1, 0, 0));
-        assertAQuickCallCosts(node, "/leased", new Cost(6, 0, 4, 0, 0));
+        assertAQuickCallCosts(node, "/leased", new Cost(6, 0, 3, 0, 0));
     }
 
     @ParameterizedTest

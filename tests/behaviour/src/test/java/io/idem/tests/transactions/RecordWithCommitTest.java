@@ -23,9 +23,13 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import org.springframework.transaction.TransactionException;
+import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -52,6 +56,40 @@ class RecordWithCommitTest {
                 assertThat(own.order(other, () -> {})).isEqualTo(own.order(other, () -> {}));
             }
             assertThat(node.effects(key)).isZero();
+        }
+
+        /** After this kind of exception, Spring closes the connection without a commit or a rollback. */
+        @Test
+        void aPoolThatKeepsATransactionOpenCommitsNoWorkWithoutItsRecord() {
+            String key = Keys.fresh();
+            try (Node careless = builder().start(Shop.class, CarelessPool.class)) {
+                Shop own = careless.bean(Shop.class);
+
+                assertThatExceptionOfType(TransactionTimedOutException.class)
+                        .isThrownBy(() -> own.order(
+                                key,
+                                () -> beforeCommit(() -> {
+                                    throw new TransactionTimedOutException("too late");
+                                })));
+                own.unguarded(Keys.fresh());
+                own.order(key, () -> {});
+            }
+            assertThat(node.effects(key)).isOne();
+        }
+    }
+
+    /** It lends its one connection again just as that was given back, as Tomcat's pool does by default. */
+    static class CarelessPool {
+
+        @Bean
+        SingleConnectionDataSource dataSource(Environment settings) {
+            SingleConnectionDataSource pool = new SingleConnectionDataSource(
+                    settings.getRequiredProperty("spring.datasource.url"),
+                    settings.getRequiredProperty("spring.datasource.username"),
+                    settings.getRequiredProperty("spring.datasource.password"),
+                    true);
+            pool.setAutoCommit(false);
+            return pool;
         }
     }
 
@@ -209,7 +247,7 @@ class RecordWithCommitTest {
             assertThat(node.bean(IdempotencyRecords.class).listInDoubt(1)).isEmpty();
         }
 
-        private static void beforeCommit(Runnable work) {
+        static void beforeCommit(Runnable work) {
             TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
                 @Override
                 public void beforeCommit(boolean readOnly) {

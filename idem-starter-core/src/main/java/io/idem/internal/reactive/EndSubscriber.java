@@ -12,13 +12,13 @@ import reactor.util.context.ContextView;
  * A subscriber that waits for the end of a {@code Mono}, and then passes on its value or its failure. Every operator costs
  * each call some microseconds, and this one subscriber does the work of several operators.
  */
-final class End<T> extends BaseSubscriber<T> {
+final class EndSubscriber<T> extends BaseSubscriber<T> {
 
     private final Context context;
     private final BiConsumer<@Nullable T, @Nullable Throwable> listener;
     private @Nullable T value;
 
-    End(ContextView context, BiConsumer<@Nullable T, @Nullable Throwable> listener) {
+    EndSubscriber(ContextView context, BiConsumer<@Nullable T, @Nullable Throwable> listener) {
         this.context = Context.of(context);
         this.listener = listener;
     }
