@@ -40,7 +40,10 @@ public interface TransactionalStore extends IdempotencyStore {
         /** Like {@link #complete}, but leaves the record {@link StoredRecord.State#RESULT_TO_FOLLOW}. */
         boolean completeAheadOfResult(Claim claim);
 
-        /** Whether the claim still owns its record. If so, nobody can take it over until the transaction ends. */
+        /**
+         * Whether the claim still owns its record, which may have been written in this very transaction. If so, nobody can take
+         * the record over until the transaction ends.
+         */
         boolean holdForCommit(Claim claim);
 
         /** Whether a claim keeps the record that it finds locked, so that its owner cannot finish meanwhile. */

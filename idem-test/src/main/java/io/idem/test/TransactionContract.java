@@ -159,6 +159,17 @@ public interface TransactionContract {
     }
 
     @Test
+    default void aRecordThatIsDoneInTheOpenTransactionCanBeHeldForItsCommit() {
+        Claim claim = Claims.newClaim();
+
+        transactions().executeWithoutResult(status -> {
+            joined().claim(claim.lapsed());
+            joined().complete(claim, null);
+            assertThat(joined().holdForCommit(claim)).isTrue();
+        });
+    }
+
+    @Test
     default void aStoreThatSaysItLocksNothingLetsTheOwnerFinishMeanwhile() {
         Claim first = Claims.newClaim();
         store().claim(first);

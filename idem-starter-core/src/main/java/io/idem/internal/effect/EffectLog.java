@@ -72,6 +72,11 @@ public final class EffectLog {
         accountedFor.addLast(failure);
     }
 
+    /** Whether a watched statement, a request or a nested call has failed, even if that was harmless or has been caught. */
+    public synchronized boolean hasSeenAFailure() {
+        return !accountedFor.isEmpty();
+    }
+
     public synchronized void note(Observation observation) {
         seen.add(observation);
     }

@@ -352,20 +352,26 @@ public final class Attempt implements WorkPhases {
         @Override
         public void check(Transaction committing) {
             run.journal().requireNotOvertaken();
-            if (committing == run.transaction() && committing != run.enclosingTransaction) {
-                try {
+            Hold hold = Objects.requireNonNull(hold());
+            try {
+                if (committing == run.transaction() && committing != run.enclosingTransaction) {
                     recordFailure();
-                    Objects.requireNonNull(hold()).beforeCommit();
-                } catch (StoreException e) {
-                    throw new StoreUnavailable(e);
+                    hold.beforeCommit();
                 }
+                if (run.mayLoseRecordIn(committing)) {
+                    hold.requireAbleToCommit();
+                }
+            } catch (StoreException e) {
+                throw new StoreUnavailable(e);
             }
         }
 
         /** After a success, the hold has been given the record already, so the check has nothing to write. */
         @Override
-        public boolean asksStore() {
-            return !(state instanceof State.Ended ended) || ended.captured().isFailure();
+        public boolean asksStore(Transaction committing) {
+            return !(state instanceof State.Ended ended)
+                    || ended.captured().isFailure()
+                    || run.mayLoseRecordIn(committing);
         }
     }
 

@@ -205,6 +205,20 @@ final class CallRun extends Run implements StepHost {
         return record != null && record.isInTransaction();
     }
 
+    /**
+     * Whether this commit may roll the record back and still be reported as a success. That happens after an SQL error that
+     * somebody has caught: any error on PostgreSQL, and a deadlock on MySQL. idem sees no errors of a caller, or of a
+     * transaction that it does not watch. There it asks only for a call with a mark, which such a commit would delete.
+     */
+    boolean mayLoseRecordIn(Transaction committing) {
+        Transaction own = transaction;
+        if (own == null || own.root() != committing) {
+            return false;
+        }
+        boolean seesAllErrors = enclosingTransaction == null && !committing.isOpaque();
+        return effects.hasSeenAFailure() || (!seesAllErrors && journal.hasMark());
+    }
+
     @Override
     protected @Nullable Fence lockOn(String resource) {
         Locks.Held taken = lock;

@@ -53,6 +53,9 @@ public sealed interface Hold permits Lease, TransactionalClaim {
     /** The method's transaction is about to commit. */
     void beforeCommit();
 
+    /** Throws a {@link StoreException} if the done record could no longer commit with the method's transaction. */
+    void requireAbleToCommit();
+
     /** The method's own code is about to commit a connection, maybe that of its transaction. */
     void beforeCommitByHand();
 

@@ -201,6 +201,9 @@ public final class Lease implements Hold {
     public void beforeCommit() {}
 
     @Override
+    public void requireAbleToCommit() {}
+
+    @Override
     public void beforeCommitByHand() {}
 
     @Override

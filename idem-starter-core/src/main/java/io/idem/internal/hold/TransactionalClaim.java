@@ -159,6 +159,14 @@ public final class TransactionalClaim implements Hold {
         }
     }
 
+    /** A record that is not done yet gets a further write after the commit, and that write shows whether the record is there. */
+    @Override
+    public void requireAbleToCommit() {
+        if (completedWith != null && !store.inTransaction().holdForCommit(terms.get())) {
+            throw recordHasGone();
+        }
+    }
+
     /** The method's own code is about to commit, maybe this transaction, which would end a reservation. */
     @Override
     public void beforeCommitByHand() {
@@ -216,7 +224,11 @@ public final class TransactionalClaim implements Hold {
             transaction.doom();
             return false;
         }
-        throw StoreException.notApplied("The record has gone from its own transaction", null);
+        throw recordHasGone();
+    }
+
+    private static StoreException recordHasGone() {
+        return StoreException.notApplied("The record has gone from its own transaction", null);
     }
 
     @Override

@@ -165,7 +165,8 @@ public final class FollowedConnection {
     private Mono<Void> commitOrRefuse(ConnectionTransaction root, Mono<Void> commit, Mono<Void> rollback) {
         Mono<Void> check = Mono.deferContextual(context -> {
             RuntimeException marked = root.rollback();
-            boolean guarded = asksStore(root.fences) || root.commitNeedsMark() || asksStore(workers.frameIn(context));
+            boolean guarded =
+                    asksStore(root.fences, root) || root.commitNeedsMark() || asksStore(workers.frameIn(context), root);
             return marked != null ? Mono.error(marked) : step(guarded, () -> transactions.beginCommit(root));
         });
         return (open.size() > 1 ? endFrom(1, Outcome.COMMITTED).then(check) : check)
@@ -181,12 +182,12 @@ public final class FollowedConnection {
         return endFrom(0, outcome).then(Mono.error(failure));
     }
 
-    private static boolean asksStore(@Nullable Frame frame) {
-        return frame != null && (asksStore(frame.run().fences()) || asksStore(frame.outer()));
+    private static boolean asksStore(@Nullable Frame frame, Transaction committing) {
+        return frame != null && (asksStore(frame.run().fences(), committing) || asksStore(frame.outer(), committing));
     }
 
-    private static boolean asksStore(List<Fence> fences) {
-        return !fences.isEmpty() && fences.stream().anyMatch(Fence::asksStore);
+    private static boolean asksStore(List<Fence> fences, Transaction committing) {
+        return !fences.isEmpty() && fences.stream().anyMatch(fence -> fence.asksStore(committing));
     }
 
     public Mono<Void> rollBack(Mono<Void> rollback) {

@@ -8,7 +8,7 @@ public interface Fence {
     void check(Transaction committing);
 
     /** Whether the check may wait for a store, and so must not be made on an event loop. */
-    default boolean asksStore() {
+    default boolean asksStore(Transaction committing) {
         return true;
     }
 }

@@ -90,6 +90,11 @@ final class TableInTransaction extends Rows implements TransactionalStore.InTran
 
     @Override
     public boolean holdForCommit(Claim claim) {
+        if (own().written.containsKey(claim.id())) {
+            return find(claim.id())
+                    .filter(row -> row.owner().equals(claim.owner()))
+                    .isPresent();
+        }
         boolean owns = !committed.isLocked(claim.id())
                 && committed
                         .find(claim.id())

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.idem.Idempotency;
 import io.idem.IdempotencyException;
 import io.idem.IdempotencyException.StoreUnavailable;
 import io.idem.IdempotencyRecords;
@@ -33,6 +34,7 @@ import org.springframework.transaction.TransactionTimedOutException;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** On PostgreSQL, a call's done record and its commit share a round trip. */
 @OnOneBootLine
@@ -180,6 +182,41 @@ class RecordWithCommitTest {
 
             assertThat(seen).hasValue(1);
             assertThat(shop.order(key, () -> {})).isEqualTo(first);
+        }
+
+        /** PostgreSQL would answer the commit by rolling back, and Spring would report a success. */
+        @Test
+        void anErrorThatIsCaughtAfterTheReturnStopsTheCommit() {
+            String key = Keys.fresh();
+
+            assertThatExceptionOfType(StoreUnavailable.class)
+                    .isThrownBy(() -> shop.order(key, () -> beforeCommit(this::failAndCatch)));
+
+            assertNothingIsLeftOf(key);
+            assertARetryRunsOnce(key);
+        }
+
+        @Test
+        void anErrorThatTheCallerCatchesLeavesTheCallsStepStanding() {
+            String key = Keys.fresh();
+            AtomicInteger charges = new AtomicInteger();
+            Runnable charge = () -> node.bean(Idempotency.class)
+                    .step("charge", Integer.class)
+                    .run(stepKey -> charges.incrementAndGet());
+
+            assertThatExceptionOfType(StoreUnavailable.class)
+                    .isThrownBy(() -> node.bean(TransactionTemplate.class).executeWithoutResult(status -> {
+                        shop.order(key, charge);
+                        failAndCatch();
+                    }));
+
+            shop.order(key, charge);
+            assertThat(charges).hasValue(1);
+            assertThat(node.effects(key)).isOne();
+        }
+
+        private void failAndCatch() {
+            assertThatThrownBy(() -> jdbc.execute("SELECT 1 / 0")).isInstanceOf(DataAccessException.class);
         }
 
         @Test
