@@ -5,13 +5,16 @@ import java.lang.management.ManagementFactory;
 import java.net.URI;
 import java.util.List;
 
-/** Sends load until the JIT compiler is idle. Under full load its thread would hardly get a core, so this takes few connections. */
+/**
+ * Sends load until the JIT compiler is idle. Under full load its thread would hardly get a core, so most of the load takes few
+ * connections. Full load takes other paths through pools and locks, so each pass has a second of that too.
+ */
 record WarmUp(Lab lab, Options options) {
 
-    private static final int CONNECTIONS = 3;
+    private static final int FEW_CONNECTIONS = 3;
 
     /** The compiler counts as idle when it has worked for less than this share of a pass. */
-    private static final double IDLE = 0.1;
+    private static final double IDLE = 0.05;
 
     void run(List<URI> guarded, List<URI> unguarded) throws IOException, InterruptedException {
         // Commits that do not wait for the disk keep the few connections busy.
@@ -22,11 +25,12 @@ record WarmUp(Lab lab, Options options) {
             long start = System.nanoTime();
             long compiled = compilerMillis();
             for (URI endpoint : guarded) {
-                load(endpoint, 0);
-                load(endpoint, 50);
+                load(endpoint, 0, Wrk.CONNECTIONS);
+                load(endpoint, 0, FEW_CONNECTIONS);
+                load(endpoint, 50, FEW_CONNECTIONS);
             }
             for (URI endpoint : unguarded) {
-                load(endpoint, 0);
+                load(endpoint, 0, FEW_CONNECTIONS);
             }
             busy = (compilerMillis() - compiled) / ((System.nanoTime() - start) / 1e6);
             System.err.printf("Warm-up %d: the compiler was busy for %.0f%% of the time%n", pass, 100 * busy);
@@ -37,9 +41,9 @@ record WarmUp(Lab lab, Options options) {
         }
     }
 
-    private static void load(URI endpoint, int keys) throws IOException, InterruptedException {
+    private static void load(URI endpoint, int keys, int connections) throws IOException, InterruptedException {
         Wrk.Result result =
-                Wrk.start(endpoint, Wrk.Keys.fresh(keys), CONNECTIONS, 1).await();
+                Wrk.start(endpoint, Wrk.Keys.fresh(keys), connections, 1).await();
         if (result.refused() == result.requests() && result.requests() > 0) {
             throw new IllegalStateException("Nothing but errors from " + endpoint);
         }
